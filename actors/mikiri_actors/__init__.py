@@ -1,0 +1,1 @@
+"""Plays games and records what happened."""

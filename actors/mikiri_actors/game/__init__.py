@@ -1,0 +1,1 @@
+"""A real game, played through screen capture and key presses."""

@@ -1,0 +1,1 @@
+"""Starts and supervises a run: Ray, the Redis process and the run folder."""

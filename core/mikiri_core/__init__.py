@@ -1,0 +1,1 @@
+"""What actors and the learner must agree on."""

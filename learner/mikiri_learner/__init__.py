@@ -1,0 +1,1 @@
+"""Turns recorded play into better weights."""

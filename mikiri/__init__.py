@@ -1,0 +1,1 @@
+"""Learn games from pixels."""
