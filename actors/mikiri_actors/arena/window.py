@@ -1,0 +1,83 @@
+"""The game in a real window, in real time."""
+
+import os
+import time
+from pathlib import Path
+
+import pygame
+
+from mikiri_actors.arena.game import Game, Mode
+from mikiri_actors.arena.inputs import Inputs
+from mikiri_actors.arena.painter import Painter
+from mikiri_actors.arena.rules import TICKS_PER_SECOND
+from mikiri_actors.arena.truth import TruthLog
+
+TITLE = "mikiri arena"
+TICK_S = 1 / TICKS_PER_SECOND
+TICKS_PER_FRAME = 2
+POLL_S = 0.005
+LONGEST_CATCH_UP_S = 0.25
+
+
+def play(
+    mode: Mode = "boss",
+    size: tuple[int, int] = (1280, 720),
+    seed: int | None = None,
+    truth: Path | None = None,
+    title: str = TITLE,
+) -> None:
+    """Returns when the window is closed."""
+    game = Game(mode, seed)
+    with (truth or Path(os.devnull)).open("w", encoding="utf-8") as file:
+        try:
+            _open_window(size, title)
+            _run(game, TruthLog(file))
+        finally:
+            pygame.display.quit()
+
+
+def _open_window(size: tuple[int, int], title: str) -> None:
+    # With no GPU, SDL's default sends every whole frame through a software OpenGL.
+    os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
+    # Otherwise SDL drops a click that comes just after the window gains focus.
+    os.environ.setdefault("SDL_MOUSE_FOCUS_CLICKTHROUGH", "1")
+    pygame.display.init()
+    pygame.display.set_caption(title)
+    pygame.display.set_mode(size, pygame.RESIZABLE)
+    # An input method would swallow the letters.
+    pygame.key.stop_text_input()
+
+
+def _run(game: Game, truth: TruthLog) -> None:
+    inputs = Inputs(truth)
+    painter = _new_painter()
+    next_tick = time.perf_counter()
+    unpainted_ticks = 0
+    truth.watch(game)
+    while True:
+        for event in pygame.event.get():
+            if event.type == pygame.QUIT:
+                return
+            if event.type == pygame.WINDOWSIZECHANGED:
+                painter = _new_painter()
+            elif event.type == pygame.WINDOWEXPOSED:
+                pygame.display.flip()
+            inputs.handle(event)
+        now = time.perf_counter()
+        # After a long stall the fight goes on from where it was, and does not play itself out.
+        next_tick = max(next_tick, now - LONGEST_CATCH_UP_S)
+        while next_tick <= now:
+            game.tick(*inputs.take())
+            truth.watch(game)
+            next_tick += TICK_S
+            unpainted_ticks += 1
+        if unpainted_ticks >= TICKS_PER_FRAME:
+            unpainted_ticks = 0
+            pygame.display.update(painter.paint(game))
+        time.sleep(min(POLL_S, max(0.0, next_tick - time.perf_counter())))
+
+
+def _new_painter() -> Painter:
+    surface = pygame.display.get_surface()
+    assert surface is not None
+    return Painter(surface)
