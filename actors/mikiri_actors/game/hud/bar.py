@@ -26,17 +26,18 @@ class Bar(Table):
         default="right",
         description='"right" fills from the left end; "centre" grows both ways from the middle.',
     )
-    marker: Literal["none", "caps", "rail"] = Field(
+    marker: Literal["none", "caps", "rail", "tick"] = Field(
         default="none",
-        description='What shows the extent of the track: "caps" are light upright strokes at both '
-        'ends, and a "rail" is a light line along the bottom. Without one, empty reads as unknown.',
+        description='The light mark that tells the bar from scenery: upright "caps" at both ends, '
+        'a "rail" along the bottom, or a "tick" in the middle of a bar that grows from the centre. '
+        "Without caps or a rail, an empty bar reads as unknown.",
     )
     shortest: float = Field(
         default=1,
         gt=0,
         le=1,
         description="For a track that lengthens as the character levels up: its least length, as "
-        "a fraction of the box. Needs a marker.",
+        "a fraction of the box. Needs caps or a rail.",
     )
     slack: float = Field(
         default=0.035,
@@ -55,10 +56,10 @@ class Bar(Table):
         left, top, right, bottom = self.box
         if not 0 < bottom - top < right - left:
             raise ValueError("box must be [left, top, right, bottom], and wider than it is high")
-        if self.shortest < 1 and self.marker == "none":
+        if self.shortest < 1 and self.marker not in ("caps", "rail"):
             raise ValueError('shortest needs marker = "caps" or "rail" to find the end by')
-        if self.grows == "centre" and self.marker != "none":
-            raise ValueError('a marker works only with grows = "right"')
+        if self.marker != "none" and (self.marker == "tick") != (self.grows == "centre"):
+            raise ValueError(f'marker = "{self.marker}" does not go with grows = "{self.grows}"')
         return self
 
     def pixel_box(self, width: int, height: int) -> tuple[float, float, float, float]:

@@ -1,5 +1,6 @@
 """Finding the coloured part of a bar."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -8,6 +9,7 @@ import numpy as np
 from mikiri_actors.game.hud.colour import Palette, distance, tint, whiteness
 from mikiri_actors.game.hud.patch import HEIGHT, RIM, Array, Patch
 
+_CANDIDATES = 3
 _MIN_CONTRAST = 20  # between a fill and what lies above and below it
 _TOLERANCE = 0.22  # how far a fill strays from its own colour, relative to that colour's norm
 _LONGEST_FADE = 3 * HEIGHT
@@ -15,72 +17,106 @@ _LONGEST_FADE = 3 * HEIGHT
 
 @dataclass(frozen=True)
 class Fill:
+    """A place in a patch. `right` is exclusive."""
+
     top: int
     left: int
     right: int
 
 
-def find_fill(patch: Patch, palette: Palette, centred: bool) -> Fill | None:
-    """The stretch of one flat colour that starts (or is centred) near where the bar should."""
+def find_fills(patch: Patch, palette: Palette, centred: bool) -> Iterator[Fill]:
+    """Bands of one flat colour that start, or are centred, near the bar's place; clearest first."""
     anchor = patch.slack + (round(patch.length / 2) if centred else 0)
     first = max(0, anchor - patch.slack - (HEIGHT if centred else 0))
     last = anchor + patch.slack + (1 if centred else 4) * HEIGHT
-    contrast, colours = _bands(patch.pixels[:, first:last], palette)
-    row = int(contrast.sum(axis=1).argmax())
-    if contrast[row].max() < _MIN_CONTRAST:
-        return None
-
-    # The palette is loose. The colour seen in this frame tells the fill from a trail or a glow.
-    seen = np.flatnonzero(contrast[row] > contrast[row].max() / 2)
-    seed = seen[len(seen) // 2]
-    top = row + RIM
-    line = patch.line(top + 3, top + 5) if centred else patch.line(top + 1, top + HEIGHT - 2)
-    colour = np.sort(line[first + seen], axis=0)[len(seen) // 2]
-    left, right = _run_around(first + seed, line, colour)
-    if not centred:
-        right = past_pale_end(line, right, colour)
-
-    position = (left + right) / 2 if centred else left
-    return Fill(top, left, right) if abs(position - anchor) < patch.slack else None
+    contrast = _band_contrast(patch.pixels[:, first:last], palette)
+    clarity = np.where(contrast >= _MIN_CONTRAST, contrast, 0).sum(axis=1)
+    for _ in range(_CANDIDATES):
+        row = int(clarity.argmax())
+        if clarity[row] == 0:
+            return
+        clarity[max(0, row - HEIGHT // 2) : row + HEIGHT // 2 + 1] = 0
+        seeds = first + np.flatnonzero(contrast[row] > contrast[row].max() / 2)
+        fill = _grow(patch, row + RIM, seeds, centred)
+        position = (fill.left + fill.right) / 2 if centred else fill.left
+        if fill.right > fill.left and abs(position - anchor) < patch.slack:
+            yield fill
 
 
-def _bands(pixels: Array, palette: Palette) -> tuple[Array, Array]:
+def _band_contrast(pixels: Array, palette: Palette) -> Array:
     """How clearly each place is a band of a fill's colour, as high as the bar.
 
-    Row r is about the bar whose top is r + RIM. Scenery of the same colour has no edge above or
-    none below, and so scores nothing.
+    Row r is about the bar whose top is r + RIM. Scenery of the same colour lacks an edge above or
+    an edge below, and so scores nothing.
     """
     pairs = cv2.blur(pixels, (3, 2), anchor=(1, 0))
     rows = len(pixels) - HEIGHT - 2 * RIM + 1
-
-    def at(offset: int) -> Array:
-        return pairs[RIM + offset : RIM + offset + rows]
+    above, upper, middle, lower, below = (pairs[RIM + k :][:rows] for k in (-2, 1, 3, 5, HEIGHT))
 
     def gap(a: Array, b: Array) -> Array:
         return cv2.transform(cv2.absdiff(a, b), np.full((1, 3), 0.6)).astype(np.int16)
 
-    above, upper, middle, lower, below = at(-2), at(1), at(3), at(5), at(HEIGHT)
     edges = np.minimum(gap(upper, above), gap(lower, below))
     unevenness = np.maximum(gap(upper, middle), gap(lower, middle))
-    return np.maximum(edges - unevenness // 2, 0) * palette.holds(middle), middle
+    contrast: Array = np.maximum(edges - unevenness // 2, 0) * palette.holds(middle)
+    return contrast
 
 
-def _run_around(seed: int, line: Array, colour: Array) -> tuple[int, int]:
-    """The columns of this colour around the seed, bridging specks and a centre mark."""
+def _grow(patch: Patch, top: int, seeds: Array, centred: bool) -> Fill:
+    """Follows a band both ways from some of its columns, bridging specks and a centre tick."""
+    line = patch.line(top + 1, top + HEIGHT - 2)
+    # The palette is loose. The colour seen in this very frame tells a fill from a trail or a glow.
+    middle = len(seeds) // 2
+    colour = np.sort(line[seeds], axis=0)[middle]
     alike = distance(line, colour) < _TOLERANCE * np.linalg.norm(colour)
+    above, below = patch.line(top - 2, top), patch.line(top + HEIGHT, top + HEIGHT + 2)
+    alike &= distance(line, above) + distance(line, below) > 2 * _MIN_CONTRAST
+
     gain = np.concatenate([[0], np.cumsum(np.where(alike, 1, -1))])
-    return int(gain[: seed + 1].argmin()), seed + int(gain[seed:].argmax())
+    seed = int(seeds[middle])
+    left, right = int(gain[: seed + 1].argmin()), seed + int(gain[seed:].argmax())
+    if centred:
+        axis = patch.line(top + HEIGHT // 2 - 1, top + HEIGHT // 2 + 1)
+        return Fill(
+            top, left - _point(axis[:left][::-1], colour), right + _point(axis[right:], colour)
+        )
+    return Fill(top, left, right + pale_end(line[right:], colour))
 
 
-def past_pale_end(line: Array, end: int, colour: Array) -> int:
-    """Where a fill ends if it fades into a bright tick, which counts as filled."""
-    white = whiteness(line[end : end + _LONGEST_FADE + 3])
+def _point(beyond: Array, colour: Array) -> int:
+    """How many of the columns beyond a fill are its pointed tip, which stands out of the track."""
+    reach = 2 * HEIGHT
+    if len(beyond) <= reach:
+        return 0
+    track = beyond[reach]
+    return int((distance(beyond[: reach + 1], track) <= distance(colour, track) / 2).argmax())
+
+
+def pale_end(beyond: Array, colour: Array) -> int:
+    """How many of the columns beyond a fill are its fade into a bright tick."""
+    white = whiteness(beyond[: _LONGEST_FADE + 3])
     if len(white) < 4:
-        return end
+        return 0
     tick = int(white[:-3].argmax())
     if tick == 0 or white[tick] - white[tick + 3] < 2 * _MIN_CONTRAST:
-        return end
-    fade = line[end : end + tick]
+        return 0
+    # A grey trail is as pale as a fade, but keeps none of the fill's tint.
     paler = white[:tick].min() > whiteness(colour)
-    tinted = tint(fade.mean(axis=0)) @ tint(colour) > 0.2 * tint(colour) @ tint(colour)
-    return end + tick + 1 if paler and tinted else end
+    tinted = tint(beyond[:tick].mean(axis=0)) @ tint(colour) > 0.2 * tint(colour) @ tint(colour)
+    return tick + 1 if paler and tinted else 0
+
+
+def find_remnant(patch: Patch, palette: Palette, top: int, left: int, right: int) -> Fill | None:
+    """The sliver of fill, perhaps of no width, in a track that is otherwise dark and empty."""
+    line = patch.line(top + 1, top + HEIGHT - 2)[left:right]
+    scenery = patch.line(top - RIM, top - RIM + 2)[left:right]
+    colour = palette.colours[0]
+    dark = line.max(axis=1) < 0.65 * np.maximum(colour.max(), scenery.max(axis=1))
+    empty = dark & (tint(line) @ tint(colour) <= 0.6 * tint(colour) @ tint(colour))
+    width = pale_end(line, colour)
+    if width == 0:
+        width = int(empty[:HEIGHT].argmax())
+    rest = empty[width + 2 : -HEIGHT]
+    if rest.size == 0 or not rest[:HEIGHT].all() or rest.mean() < 0.9:
+        return None
+    return Fill(top, left, left + (width if width > 2 else 0))

@@ -15,7 +15,7 @@ Array = NDArray[Any]
 Box = tuple[int, int, int, int]
 
 HEIGHT = 8  # of every bar in its patch, so that all lengths in this package are in eighths of a bar
-RIM = 3  # rows above and below a bar that are compared with it
+RIM = 5  # rows above and below a bar that are looked at with it
 STRETCH = 0.05  # how much longer or shorter than its box a bar may be, as in a cropped screenshot
 
 

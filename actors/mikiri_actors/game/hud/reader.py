@@ -1,5 +1,6 @@
 """From a picture to fractions."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import numpy as np
 from mikiri_actors.game.hud import track
 from mikiri_actors.game.hud.bar import Bar
 from mikiri_actors.game.hud.colour import Palette
-from mikiri_actors.game.hud.fill import Fill, find_fill
+from mikiri_actors.game.hud.fill import Fill, find_fills, find_remnant
 from mikiri_actors.game.hud.patch import HEIGHT, STRETCH, Box, Image, Patch
 
 
@@ -41,32 +42,58 @@ class HudReader:
 
 def _find(image: Image, bar: Bar, palette: Palette) -> Reading | None:
     patch = Patch.cut(image, bar)
-    fill = find_fill(patch, palette, centred=bar.grows == "centre")
-    if fill and (reading := _measure(patch, bar, fill)):
-        return reading
-    if bar.marker == "caps" and (start := track.start_by_cap(patch)):
-        return _measure(patch, bar, Fill(start[0], start[1], start[1]))
+    for fill in find_fills(patch, palette, centred=bar.grows == "centre"):
+        if span := _track_around(patch, bar, fill):
+            return _reading(patch, fill, *span)
+    return _find_empty(patch, bar, palette)
+
+
+def _track_around(patch: Patch, bar: Bar, fill: Fill) -> tuple[float, float] | None:
+    """The left and right of the track that holds this fill; None if it is only scenery."""
+    width = fill.right - fill.left
+    if width > patch.length * (1 + STRETCH) + 2:
+        return None
+    if bar.grows == "centre":
+        centre = (fill.left + fill.right) / 2
+        if width < HEIGHT or (
+            bar.marker == "tick" and not track.has_tick(patch, fill.top, int(centre))
+        ):
+            return None
+        return centre - patch.length / 2, centre + patch.length / 2
+    if end := _marked_end(patch, bar, fill):
+        return fill.left, end
+    # Scenery can hide a marker. A long fill is proof enough of a bar whose length is known.
+    if bar.shortest == 1 and width >= (HEIGHT // 2 if bar.marker == "none" else 6 * HEIGHT):
+        return fill.left, fill.left + patch.length
     return None
 
 
-def _measure(patch: Patch, bar: Bar, fill: Fill) -> Reading | None:
-    filled = fill.right - fill.left
-    left = fill.left if bar.grows == "right" else (fill.left + fill.right - patch.length) / 2
-    nearest = fill.left + round(patch.length * bar.shortest * (1 - STRETCH))
-    farthest = fill.left + round(patch.length * (1 + STRETCH)) + 2
-    if fill.right > farthest:
+def _find_empty(patch: Patch, bar: Bar, palette: Palette) -> Reading | None:
+    """A bar with too little fill to be found by. Both ends of its track must be marked."""
+    find_start = {"caps": track.start_by_cap, "rail": track.start_by_rail}.get(bar.marker)
+    if not find_start or not (start := find_start(patch)):
         return None
-    right: float | None = None
+    top, left = start
+    end = _marked_end(patch, bar, Fill(top, left, left))
+    if not end or not (fill := find_remnant(patch, palette, top, left, end)):
+        return None
+    return _reading(patch, fill, left, end)
+
+
+def _marked_end(patch: Patch, bar: Bar, fill: Fill) -> int | None:
+    nearest = fill.left + math.ceil(patch.length * bar.shortest * (1 - STRETCH))
+    farthest = fill.left + round(patch.length * (1 + STRETCH)) + 2
     if bar.marker == "caps":
-        right = track.end_by_cap(patch, fill.top, max(nearest, fill.right - 3), farthest)
-    elif bar.marker == "rail":
-        right = track.end_by_rail(patch, fill.top, fill.left, nearest)
-    if right is None:
-        if bar.shortest < 1 or filled < (HEIGHT if bar.marker == "none" else 4 * HEIGHT):
-            return None
-        right = left + patch.length
+        return track.end_by_cap(patch, fill.top, max(nearest, fill.right - 3), farthest)
+    if bar.marker == "rail":
+        end = track.end_by_rail(patch, fill.top, fill.left, nearest)
+        return end if end and nearest <= end <= farthest else None
+    return None
+
+
+def _reading(patch: Patch, fill: Fill, left: float, right: float) -> Reading:
     return Reading(
-        float(min(1.0, filled / (right - left))),
-        patch.in_window(left, fill.top, right),
-        patch.in_window(fill.left, fill.top, fill.right),
+        fraction=min(1.0, (fill.right - fill.left) / (right - left)),
+        track=patch.in_window(left, fill.top, right),
+        fill=patch.in_window(fill.left, fill.top, fill.right),
     )
