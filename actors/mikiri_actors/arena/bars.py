@@ -9,51 +9,51 @@ from mikiri_actors.arena.fighters import FULL
 BLOOD: Colour = (204, 52, 46)
 AMBER: Colour = (240, 168, 40)
 JADE: Colour = (72, 184, 96)
-TRAIL: Colour = (206, 202, 196)
-FRAME: Colour = (150, 148, 152)
-FRAME_WIDTH = 4
-TRACK_OPACITY = 0.35
+# Dark, since a reader takes a track for empty only if nothing in it is nearly as bright as a fill.
+TRAIL: Colour = (102, 102, 106)
+CAP: Colour = (236, 234, 228)
+CAP_WIDTH = 4
+CAP_OVERHANG = 8
+HEIGHT = 16
+SMOKE: Colour = (84, 84, 100)
+SMOKE_OPACITY = 0.3
 
 
 @dataclass(frozen=True)
 class Track:
-    box: Box
+    left: int
+    top: int
+    length: int
     colour: Colour
-    centred: bool = False
 
-    def part(self, share: float) -> Box:
-        left, top, right, bottom = self.box
-        length = (right - left) * share
-        start = (left + right - length) / 2 if self.centred else left
-        return start, top, start + length, bottom
+    def box(self, share: float = 1.0) -> Box:
+        return self.left, self.top, self.left + self.length * share, self.top + HEIGHT
 
 
 # Every edge is a multiple of 4, and so falls on a whole pixel at 320x180.
 TRACKS = {
-    "boss_hp": Track((48, 48, 448, 64), BLOOD),
-    "boss_posture": Track((496, 48, 784, 64), AMBER, centred=True),
-    "player_hp": Track((48, 648, 448, 664), BLOOD),
-    "player_stamina": Track((48, 684, 336, 700), JADE),
-    "player_posture": Track((496, 648, 784, 664), AMBER, centred=True),
+    "boss_hp": Track(48, 48, 400, BLOOD),
+    "boss_posture": Track(944, 48, 288, AMBER),
+    "player_hp": Track(48, 664, 400, BLOOD),
+    "player_stamina": Track(552, 664, 288, JADE),
+    "player_posture": Track(944, 664, 288, AMBER),
 }
 
 
 def draw_tracks(canvas: Canvas) -> None:
+    """The caps at both ends are how a reader tells an empty bar from a missing one."""
     for track in TRACKS.values():
-        left, top, right, bottom = track.box
-        outer_left, outer_right = left - FRAME_WIDTH, right + FRAME_WIDTH
-        canvas.shade(TRACK_OPACITY, track.box)
-        canvas.fill(FRAME, (outer_left, top - FRAME_WIDTH, outer_right, top))
-        canvas.fill(FRAME, (outer_left, bottom, outer_right, bottom + FRAME_WIDTH))
-        canvas.fill(FRAME, (outer_left, top, left, bottom))
-        canvas.fill(FRAME, (right, top, outer_right, bottom))
+        left, top, right, bottom = track.box()
+        canvas.tint(SMOKE, SMOKE_OPACITY, track.box())
+        for x in (left - CAP_WIDTH, right):
+            canvas.fill(CAP, (x, top - CAP_OVERHANG, x + CAP_WIDTH, bottom + CAP_OVERHANG))
 
 
 def draw_bars(canvas: Canvas, fight: Fight) -> None:
     for name, gauge in fight.gauges.items():
         track = TRACKS[name]
-        canvas.fill(TRAIL, track.part(gauge.trail / FULL))
-        canvas.fill(track.colour, track.part(gauge.value / FULL))
+        canvas.fill(TRAIL, track.box(gauge.trail / FULL))
+        canvas.fill(track.colour, track.box(gauge.value / FULL))
     for life in range(fight.lives):
-        canvas.disc(BLOOD, (56 + 26 * life, 24), 8)
-    canvas.text(TRAIL, fight.foe.breed.name.upper(), 24, (248, 26))
+        canvas.disc(BLOOD, (430 - 26 * life, 26), 8)
+    canvas.text(CAP, fight.foe.breed.name.upper(), 26, (248, 27))

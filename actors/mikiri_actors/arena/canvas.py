@@ -45,9 +45,11 @@ class Canvas:
     def fill(self, colour: Colour, box: Box) -> None:
         self.touched.append(pygame.draw.rect(self.surface, colour, self.rect(box)))
 
-    def shade(self, opacity: float, box: Box) -> None:
-        kept = mix(WHITE, (0, 0, 0), opacity)
-        self.touched.append(self.surface.fill(kept, self.rect(box), pygame.BLEND_RGB_MULT))
+    def tint(self, colour: Colour, opacity: float, box: Box) -> None:
+        rect = self.rect(box)
+        film = Surface(rect.size, pygame.SRCALPHA)
+        film.fill((*colour, round(255 * opacity)))
+        self.touched.append(self.surface.blit(film, rect))
 
     def polygon(self, colour: Colour, points: Iterable[Point]) -> None:
         placed = [self._place(point) for point in points]

@@ -27,8 +27,7 @@ class Gauge:
     def drain(self, amount: float) -> None:
         self.trail = max(self.trail, self.value)
         self.trail_wait = TRAIL_WAIT_TICKS
-        # Whole points, so that a living fighter's bar never looks empty.
-        self.value = max(0, round(self.value - amount))
+        self.value = max(0.0, self.value - amount)
 
     def tick(self) -> None:
         if self.trail_wait:
@@ -60,8 +59,9 @@ class Fighter:
         self.ticks_left = ticks
 
     def wound(self, damage: float) -> None:
-        self.health.drain(damage)
-        if self.health.value == 0:
+        self.health.drain(round(damage))
+        if self.health.value < rules.LEAST_HEALTH:
+            self.health = Gauge(0.0)
             self.take(Stance.FALLEN, rules.FALL_TICKS)
 
     def strain(self, posture: float) -> bool:

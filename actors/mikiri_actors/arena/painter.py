@@ -1,5 +1,8 @@
 """Draws a game on a surface of any size, with or without a window."""
 
+import numpy as np
+import pygame
+from numpy.typing import NDArray
 from pygame import Rect, Surface
 
 from mikiri_actors.arena import bars, effects, scenery
@@ -44,6 +47,13 @@ class Painter:
         _draw_card(Canvas(self.surface), *CARDS[game.screen])
         return self._stale
 
+    def picture(self, game: Game) -> NDArray[np.uint8]:
+        """Paints, and returns a read-only H x W x 4 copy in BGRA, as a screen capture gives it."""
+        self.paint(game)
+        width, height = self.surface.get_size()
+        pixels = pygame.image.tobytes(self.surface, "BGRA")
+        return np.frombuffer(pixels, np.uint8).reshape(height, width, 4)
+
     def _paint_fight(self, fight: Fight) -> list[Rect]:
         wiped = self._stale
         for rect in wiped:
@@ -81,5 +91,5 @@ def _draw_card(canvas: Canvas, colour: Colour, heading: str, hint: str) -> None:
 
 def _around(rects: list[Rect]) -> Rect:
     # A shape that is off the surface touches nothing, and its empty rect is false.
-    first, *others = filter(None, rects)
+    first, *others = list(filter(None, rects)) or [Rect()]
     return first.unionall(others)

@@ -26,7 +26,7 @@ READY = Pose(6, 108, 48, 46, -42)
 GUARD = Pose(-6, 92, 52, 34, -98)
 LEAP = Pose(38, 56, 10, 30, 160, leap=130)
 REELING = Pose(-30, 96, -44, 34, 150)
-FALLEN = Pose(24, 46, 30, 40, 70)
+FALLEN = Pose(24, 46, 30, 56, 30)
 
 # Each attack's pose at the end of its windup, and as it lands.
 SWINGS = {

@@ -53,6 +53,8 @@ BLOCKED_OPEN_TICKS = 20
 POSTURE_BROKEN_TICKS = 100
 # Long enough for a reader at 10 Hz to see the empty bar several times.
 FALL_TICKS = 42
+# Less than this is death, so that a living fighter's bar never looks empty.
+LEAST_HEALTH = 3
 
 
 @dataclass(frozen=True)

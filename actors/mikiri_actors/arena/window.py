@@ -14,7 +14,6 @@ from mikiri_actors.arena.truth import TruthLog
 
 TITLE = "mikiri arena"
 TICK_S = 1 / TICKS_PER_SECOND
-TICKS_PER_FRAME = 2
 POLL_S = 0.005
 LONGEST_CATCH_UP_S = 0.25
 
@@ -52,7 +51,6 @@ def _run(game: Game, truth: TruthLog) -> None:
     inputs = Inputs(truth)
     painter = _new_painter()
     next_tick = time.perf_counter()
-    unpainted_ticks = 0
     truth.watch(game)
     while True:
         for event in pygame.event.get():
@@ -70,10 +68,9 @@ def _run(game: Game, truth: TruthLog) -> None:
             game.tick(*inputs.take())
             truth.watch(game)
             next_tick += TICK_S
-            unpainted_ticks += 1
-        if unpainted_ticks >= TICKS_PER_FRAME:
-            unpainted_ticks = 0
-            pygame.display.update(painter.paint(game))
+            if next_tick > now:
+                pygame.display.update(painter.paint(game))
+        # Waking between ticks keeps the logged time of a key close to its arrival.
         time.sleep(min(POLL_S, max(0.0, next_tick - time.perf_counter())))
 
 
