@@ -1,0 +1,40 @@
+"""The game's window, the keyboard and the mouse, on Windows and on X11.
+
+Each platform's libraries are imported only when it is opened: they do not load on the other one,
+and the watchdog, which opens the input alone, must start quickly.
+"""
+
+import sys
+
+from mikiri_actors.game.desktop.interface import Desktop, Input, WindowState
+from mikiri_core.errors import MikiriError
+
+__all__ = ["Desktop", "Input", "WindowState", "open_desktop", "open_input"]
+
+_UNSUPPORTED = "A real game can be played only on Windows, or on Linux with X11."
+
+
+def open_desktop(title: str) -> Desktop:
+    """The desktop of the window with this whole title, in any case. It need not be open yet."""
+    if sys.platform == "win32":
+        from mikiri_actors.game.desktop.windows import WindowsDesktop
+
+        return WindowsDesktop(title)
+    if sys.platform == "linux":
+        from mikiri_actors.game.desktop.x11 import X11Desktop
+
+        return X11Desktop(title)
+    raise MikiriError(_UNSUPPORTED)
+
+
+def open_input() -> Input:
+    """The keyboard and the mouse, with no window."""
+    if sys.platform == "win32":
+        from mikiri_actors.game.desktop.windows_input import WindowsInput
+
+        return WindowsInput()
+    if sys.platform == "linux":
+        from mikiri_actors.game.desktop.x11_input import X11Input
+
+        return X11Input()
+    raise MikiriError(_UNSUPPORTED)

@@ -1,0 +1,59 @@
+"""What the host may ask of a desktop."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from enum import StrEnum
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+class WindowState(StrEnum):
+    """Whether the game can be played. Where several troubles hold, the first is reported."""
+
+    READY = "ready"
+    MISSING = "the game's window is not open"
+    MINIMISED = "the game is minimised"
+    UNFOCUSED = "the game does not have focus"
+    OFF_SCREEN = "the game is partly off the screen"
+    COVERED = "another window covers the game"
+
+
+class Input(Protocol):
+    """What needs no window. Like a desktop, it belongs to one thread."""
+
+    def up(self, key: str) -> None:
+        """Releases a key or a mouse button, whichever window has focus."""
+
+    def taps(self, keys: Collection[str]) -> list[str]:
+        """Those of `keys` that went down, in any window, since the last call.
+
+        The first call starts to listen. A key that is held counts once.
+        """
+
+    def close(self) -> None: ...
+
+
+class Desktop(Input, Protocol):
+    """One game's window. Press through a `Keyboard`, which adds the safety rules."""
+
+    def look(self) -> WindowState:
+        """Finds the window, again if it was reopened, and says whether it can be played."""
+
+    def has_focus(self) -> bool:
+        """Whether a key would reach the game now. Much cheaper than `look`."""
+
+    def grab(self) -> NDArray[np.uint8] | None:
+        """The screen over the client area, as (height, width, BGRA). The caller may keep it."""
+
+    def down(self, key: str) -> bool:
+        """Presses a key or a mouse button, and says whether it did.
+
+        A button goes down only on the client area, to which the pointer is moved if need be.
+        """
+
+    def keep_awake(self) -> None:
+        """Holds off sleep and the screen saver until `close`. One call is enough."""

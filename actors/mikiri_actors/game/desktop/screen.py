@@ -1,0 +1,63 @@
+"""What both desktops share: rectangles, titles and capture."""
+
+from typing import NamedTuple, Self
+
+import mss
+import numpy as np
+from numpy.typing import NDArray
+
+# A hidden taskbar leaves a strip of two pixels, and some programs keep a window of one.
+_SLIVER = 2
+
+
+class Rect(NamedTuple):
+    """In the screen's real pixels, with exclusive ends."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @classmethod
+    def sized(cls, left: int, top: int, width: int, height: int) -> Self:
+        return cls(left, top, left + width, top + height)
+
+    @property
+    def centre(self) -> tuple[int, int]:
+        return (self.left + self.right) // 2, (self.top + self.bottom) // 2
+
+    def contains(self, x: int, y: int) -> bool:
+        return self.left <= x < self.right and self.top <= y < self.bottom
+
+    def corners(self) -> list[tuple[int, int]]:
+        return [(x, y) for x in (self.left, self.right - 1) for y in (self.top, self.bottom - 1)]
+
+    def overlap(self, other: "Rect") -> "Rect | None":
+        """The part that is in both, unless it is too thin to hide anything."""
+        left, top = max(self.left, other.left), max(self.top, other.top)
+        right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
+        return Rect(left, top, right, bottom) if min(right - left, bottom - top) > _SLIVER else None
+
+
+def same_title(one: str, other: str) -> bool:
+    return one.strip().casefold() == other.strip().casefold()
+
+
+class Screen:
+    """Captures parts of the screen. On Windows, making one also makes the process DPI-aware."""
+
+    def __init__(self) -> None:
+        self._capture = mss.MSS()
+
+    def grab(self, area: Rect) -> NDArray[np.uint8] | None:
+        try:
+            shot = self._capture.grab(area)
+        except mss.ScreenShotError:
+            # mss keeps buffers and handles that a change of resolution or a lock screen spoils.
+            self._capture.close()
+            self._capture = mss.MSS()
+            return None
+        return np.frombuffer(shot.raw, np.uint8).reshape(shot.height, shot.width, 4)
+
+    def close(self) -> None:
+        self._capture.close()
