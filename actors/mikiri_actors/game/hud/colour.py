@@ -6,8 +6,10 @@ import numpy as np
 
 from mikiri_actors.game.hud.patch import Array
 
-_STEP = 8  # of each channel, in a palette's table
-_DIMMEST, _BRIGHTEST = 0.6, 1.5  # gains that a brightness setting may apply to a colour
+_STEP = 4  # of each channel, in a palette's table
+_GAINS = 0.6, 1.5  # that a brightness setting may multiply a colour by
+_LIFT = 55  # the most grey that it may add or take away
+_HUE = 0.25  # how far the hue may be off, in radians
 
 
 def whiteness(colours: Array) -> Array:
@@ -38,7 +40,7 @@ class Palette:
 
     def holds(self, colours: Array) -> Array:
         side = 256 // _STEP
-        cells = (colours.astype(np.uint8) // _STEP).astype(np.uint16)
+        cells = (colours.astype(np.uint8) // _STEP).astype(np.int32)
         held: Array = self._table.take(
             (cells[..., 0] * side + cells[..., 1]) * side + cells[..., 2]
         )
@@ -48,8 +50,7 @@ class Palette:
 def _resemble(colours: Array, fill: Array) -> Array:
     tints, wanted = tint(colours), tint(fill)
     strength = float(np.linalg.norm(wanted))
-    gain = np.clip(tints @ wanted / max(strength**2, 1), _DIMMEST, _BRIGHTEST)
-    same_tint = distance(tints, gain[:, None] * wanted) < _STEP + 0.2 * gain * strength
-    grey, level = colours.mean(axis=-1), fill.mean()
-    alike: Array = same_tint & (grey > _DIMMEST * level - 10) & (grey < _BRIGHTEST * level + 25)
+    gain = np.clip(tints @ wanted / max(strength**2, 1), *_GAINS)
+    same_tint = distance(tints, gain[:, None] * wanted) < np.maximum(7, _HUE * gain * strength)
+    alike: Array = same_tint & (np.abs(colours.mean(axis=-1) - gain * fill.mean()) < _LIFT)
     return alike

@@ -12,7 +12,9 @@ from mikiri_actors.game.hud.patch import HEIGHT, RIM, Array, Patch
 _CANDIDATES = 3
 _MIN_CONTRAST = 20  # between a fill and what lies above and below it
 _TOLERANCE = 0.22  # how far a fill strays from its own colour, relative to that colour's norm
-_LONGEST_FADE = 3 * HEIGHT
+_FAINTEST_TRACK = 4
+_TICK = np.ones((1, HEIGHT - 1), np.uint8)
+LONGEST_FADE = 3 * HEIGHT
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,12 @@ def find_fills(patch: Patch, palette: Palette, centred: bool) -> Iterator[Fill]:
         if clarity[row] == 0:
             return
         clarity[max(0, row - HEIGHT // 2) : row + HEIGHT // 2 + 1] = 0
-        seeds = first + np.flatnonzero(contrast[row] > contrast[row].max() / 2)
-        fill = _grow(patch, row + RIM, seeds, centred)
+        seeds = first + np.flatnonzero(contrast[row] > contrast[row].max() / 3)
+        fill = _grow(patch, palette, row + RIM, seeds, centred)
+        if fill is None:
+            continue
         position = (fill.left + fill.right) / 2 if centred else fill.left
-        if fill.right > fill.left and abs(position - anchor) < patch.slack:
+        if abs(position - anchor) < patch.slack:
             yield fill
 
 
@@ -62,19 +66,30 @@ def _band_contrast(pixels: Array, palette: Palette) -> Array:
     return contrast
 
 
-def _grow(patch: Patch, top: int, seeds: Array, centred: bool) -> Fill:
+def _grow(patch: Patch, palette: Palette, top: int, seeds: Array, centred: bool) -> Fill | None:
     """Follows a band both ways from some of its columns, bridging specks and a centre tick."""
-    line = patch.line(top + 1, top + HEIGHT - 2)
+    line = patch.line(top + 2, top + HEIGHT - 2)
     # The palette is loose. The colour seen in this very frame tells a fill from a trail or a glow.
     middle = len(seeds) // 2
     colour = np.sort(line[seeds], axis=0)[middle]
-    alike = distance(line, colour) < _TOLERANCE * np.linalg.norm(colour)
-    above, below = patch.line(top - 2, top), patch.line(top + HEIGHT, top + HEIGHT + 2)
-    alike &= distance(line, above) + distance(line, below) > 2 * _MIN_CONTRAST
+    strangeness = distance(line, colour) / max(1.0, float(np.linalg.norm(colour)))
+    above = distance(line, patch.line(top - 2, top))
+    below = distance(line, patch.line(top + HEIGHT, top + HEIGHT + 2))
+    alike = (strangeness < _TOLERANCE) & (above + below > 2 * _MIN_CONTRAST)
+    if centred:
+        alike = cv2.morphologyEx(alike.astype(np.uint8)[None], cv2.MORPH_CLOSE, _TICK)[0]
 
-    gain = np.concatenate([[0], np.cumsum(np.where(alike, 1, -1))])
+    votes = np.where(alike, 1, np.where(strangeness < 2 * _TOLERANCE, -1, -4))
+    gain = np.concatenate([[0], np.cumsum(votes)])
     seed = int(seeds[middle])
     left, right = int(gain[: seed + 1].argmin()), seed + int(gain[seed:].argmax())
+    if left == right or np.minimum(above, below)[left:right].mean() < _MIN_CONTRAST:
+        return None
+    if not palette.holds(np.median(line[left:right], axis=0)):
+        return None
+    # Scenery fades out, where a bar starts abruptly.
+    if strangeness[max(0, left - HEIGHT) : left + 1].max() < 1.5 * _TOLERANCE:
+        return None
     if centred:
         axis = patch.line(top + HEIGHT // 2 - 1, top + HEIGHT // 2 + 1)
         return Fill(
@@ -94,11 +109,10 @@ def _point(beyond: Array, colour: Array) -> int:
 
 def pale_end(beyond: Array, colour: Array) -> int:
     """How many of the columns beyond a fill are its fade into a bright tick."""
-    white = whiteness(beyond[: _LONGEST_FADE + 3])
-    if len(white) < 4:
-        return 0
-    tick = int(white[:-3].argmax())
-    if tick == 0 or white[tick] - white[tick + 3] < 2 * _MIN_CONTRAST:
+    white = whiteness(beyond[: LONGEST_FADE + 3])
+    drops = np.flatnonzero(white[:-3] - white[3:] >= 2 * _MIN_CONTRAST)
+    tick = int(white[: drops[0] + 3].argmax()) if drops.size else 0
+    if tick == 0:
         return 0
     # A grey trail is as pale as a fade, but keeps none of the fill's tint.
     paler = white[:tick].min() > whiteness(colour)
@@ -106,12 +120,19 @@ def pale_end(beyond: Array, colour: Array) -> int:
     return tick + 1 if paler and tinted else 0
 
 
-def find_remnant(patch: Patch, palette: Palette, top: int, left: int, right: int) -> Fill | None:
+def find_remnant(patch: Patch, palette: Palette, start: Fill, right: int) -> Fill | None:
     """The sliver of fill, perhaps of no width, in a track that is otherwise dark and empty."""
-    line = patch.line(top + 1, top + HEIGHT - 2)[left:right]
-    scenery = patch.line(top - RIM, top - RIM + 2)[left:right]
+    top, left = start.top, start.left
+    line = patch.line(top + 2, top + HEIGHT - 2)[left:right]
+    above = patch.line(top - RIM, top - RIM + 2)[left:right].max(axis=1)
+    below = patch.line(top + HEIGHT + RIM - 2, top + HEIGHT + RIM)[left:right].max(axis=1)
+    light = line.max(axis=1)
+    # Dark scenery is not a track: a track is darker than both its sides, or lighter than both.
+    steps = np.median([light - above, light - below], axis=1)
+    if steps.min() < _FAINTEST_TRACK and steps.max() > -_FAINTEST_TRACK:
+        return None
     colour = palette.colours[0]
-    dark = line.max(axis=1) < 0.65 * np.maximum(colour.max(), scenery.max(axis=1))
+    dark = light < 0.7 * np.maximum(colour.max(), np.maximum(above, below))
     empty = dark & (tint(line) @ tint(colour) <= 0.6 * tint(colour) @ tint(colour))
     width = pale_end(line, colour)
     if width == 0:

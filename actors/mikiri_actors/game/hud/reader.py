@@ -42,16 +42,18 @@ class HudReader:
 
 def _find(image: Image, bar: Bar, palette: Palette) -> Reading | None:
     patch = Patch.cut(image, bar)
+    doubtful = []
     for fill in find_fills(patch, palette, centred=bar.grows == "centre"):
         if span := _track_around(patch, bar, fill):
             return _reading(patch, fill, *span)
-    return _find_empty(patch, bar, palette)
+        doubtful.append(fill)
+    return _find_empty(patch, bar, palette, doubtful)
 
 
 def _track_around(patch: Patch, bar: Bar, fill: Fill) -> tuple[float, float] | None:
     """The left and right of the track that holds this fill; None if it is only scenery."""
     width = fill.right - fill.left
-    if width > patch.length * (1 + STRETCH) + 2:
+    if width > patch.length * (1 + STRETCH) + HEIGHT:
         return None
     if bar.grows == "centre":
         centre = (fill.left + fill.right) / 2
@@ -68,26 +70,26 @@ def _track_around(patch: Patch, bar: Bar, fill: Fill) -> tuple[float, float] | N
     return None
 
 
-def _find_empty(patch: Patch, bar: Bar, palette: Palette) -> Reading | None:
+def _find_empty(patch: Patch, bar: Bar, palette: Palette, doubtful: list[Fill]) -> Reading | None:
     """A bar with too little fill to be found by. Both ends of its track must be marked."""
     find_start = {"caps": track.start_by_cap, "rail": track.start_by_rail}.get(bar.marker)
     if not find_start or not (start := find_start(patch)):
         return None
-    top, left = start
-    end = _marked_end(patch, bar, Fill(top, left, left))
-    if not end or not (fill := find_remnant(patch, palette, top, left, end)):
+    if any(abs(fill.top - start.top) < HEIGHT for fill in doubtful):
         return None
-    return _reading(patch, fill, left, end)
+    end = _marked_end(patch, bar, start)
+    if not end or not (fill := find_remnant(patch, palette, start, end)):
+        return None
+    return _reading(patch, fill, fill.left, end)
 
 
 def _marked_end(patch: Patch, bar: Bar, fill: Fill) -> int | None:
-    nearest = fill.left + math.ceil(patch.length * bar.shortest * (1 - STRETCH))
-    farthest = fill.left + round(patch.length * (1 + STRETCH)) + 2
+    shortest, longest = patch.length * bar.shortest * (1 - STRETCH), patch.length * (1 + STRETCH)
+    ends = range(fill.left + math.ceil(shortest), fill.left + math.ceil(longest) + 2)
     if bar.marker == "caps":
-        return track.end_by_cap(patch, fill.top, max(nearest, fill.right - 3), farthest)
+        return track.end_by_cap(patch, fill, ends)
     if bar.marker == "rail":
-        end = track.end_by_rail(patch, fill.top, fill.left, nearest)
-        return end if end and nearest <= end <= farthest else None
+        return track.end_by_rail(patch, fill, ends)
     return None
 
 

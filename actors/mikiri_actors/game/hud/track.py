@@ -4,67 +4,97 @@ import cv2
 import numpy as np
 
 from mikiri_actors.game.hud.colour import whiteness
+from mikiri_actors.game.hud.fill import LONGEST_FADE, Fill
 from mikiri_actors.game.hud.patch import HEIGHT, RIM, Array, Patch
 
 _MIN_CONTRAST = 20  # in whiteness, between a mark and what lies beside it
+_RAIL_ROWS = slice(HEIGHT - 1, HEIGHT + 3)
 
 
-def end_by_cap(patch: Patch, top: int, nearest: int, farthest: int) -> int | None:
-    """The column of the first clear cap in this range."""
-    caps = _caps(patch.pixels[top - RIM : top + HEIGHT + RIM])[0, nearest:farthest]
+def end_by_cap(patch: Patch, fill: Fill, ends: range) -> int | None:
+    """The column of the first clear cap after the fill, among the possible ends."""
+    proud, tall = _strokes(patch.pixels[fill.top - RIM : fill.top + HEIGHT + RIM])
+    # A short search meets little scenery, so a cap that is lost against a light sky will do.
+    caps = _rises(patch, fill.top) if len(ends) < patch.length / 4 else proud[0]
+    # The pale end of a fill is a light stroke too, and blur makes it stick out a little.
+    caps[: fill.right + 4] = tall[0, : fill.right + 4]
+    first = max(ends.start, fill.right - 3)
+    caps = caps[first : ends.stop]
     if caps.size == 0 or caps.max() < _MIN_CONTRAST:
         return None
-    return nearest + int((caps >= max(_MIN_CONTRAST, 0.6 * caps.max())).argmax())
+    clear = np.clip(0.6 * caps.max(), _MIN_CONTRAST, 2 * _MIN_CONTRAST)
+    return first + int((caps >= clear).argmax())
 
 
-def start_by_cap(patch: Patch) -> tuple[int, int] | None:
-    """The top and left of the track behind the clearest cap."""
-    caps = _caps(patch.pixels[:, : 2 * patch.slack])
+def start_by_cap(patch: Patch) -> Fill | None:
+    """An empty fill just behind the clearest cap."""
+    caps, _ = _strokes(patch.pixels[:, : 2 * patch.slack])
     row, column = divmod(int(caps.argmax()), caps.shape[1])
-    return (row + RIM, column + 2) if caps[row, column] >= _MIN_CONTRAST else None
+    return Fill(row + RIM, column + 2, column + 2) if caps[row, column] >= _MIN_CONTRAST else None
 
 
-def _caps(pixels: Array) -> Array:
-    """How clearly each place is a thin light stroke, taller than the bar whose top is row + RIM."""
-    strokes = cv2.morphologyEx(whiteness(pixels), cv2.MORPH_TOPHAT, np.ones((1, 5), np.uint8))
-    pairs = cv2.blur(strokes.astype(np.float32), (1, 2), anchor=(0, 0))
-    rows = len(pixels) - HEIGHT - 2 * RIM + 1
-    above, upper, lower, below = (pairs[RIM + k :][:rows] for k in (-3, 2, 4, HEIGHT + 1))
-    # A cap dims towards its tips.
-    caps: Array = np.minimum(np.minimum(upper, lower), 3 * np.minimum(above, below))
-    return caps
+def _strokes(pixels: Array) -> tuple[Array, Array]:
+    """Scores for thin light strokes over the bar whose top is row + RIM.
+
+    The first is for a stroke that sticks out of the bar, and the second for one that sticks well
+    out on both sides. A cap dims towards its tips, so the tips are weighted up.
+    """
+    ridges = cv2.morphologyEx(whiteness(pixels), cv2.MORPH_TOPHAT, np.ones((1, 5), np.uint8))
+    pairs = cv2.blur(ridges.astype(np.float32), (1, 2), anchor=(0, 0))
+
+    def at(offset: int) -> Array:
+        return pairs[RIM + offset :][: len(pixels) - HEIGHT - 2 * RIM + 1]
+
+    across = (at(2) + at(4)) / 2
+    proud = np.minimum(across, 2 * (at(-2) + at(HEIGHT)))
+    return proud, np.minimum(across, 3 * np.minimum(at(-3), at(HEIGHT + 1)))
 
 
-def end_by_rail(patch: Patch, top: int, left: int, nearest: int) -> int | None:
-    """Where the rail ends, if it runs at least as far as `nearest`."""
-    inside = whiteness(patch.line(top + 1, top + 4))[left:]
-    rows = whiteness(patch.pixels[top + HEIGHT - 1 : top + HEIGHT + 3, left:]).astype(np.float32)
-    sure = nearest - left
-    rail = rows[rows[:, :sure].sum(axis=1).argmax()]
-    level = rail[:sure].mean()
-    on_rail = (np.abs(rail - level) < 0.3 * level) & (rail - inside > _MIN_CONTRAST)
-    if on_rail[:sure].mean() < 0.6:
+def _rises(patch: Patch, top: int) -> Array:
+    """How much lighter each column is than a dark one just before it."""
+    white = whiteness(patch.line(top + 2, top + HEIGHT - 2))
+    before = np.concatenate([white[:2], white[:-2]])
+    return np.where(white > 1.4 * before, white - before, 0)
+
+
+def end_by_rail(patch: Patch, fill: Fill, ends: range) -> int | None:
+    """Where the rail under the fill ends, if that is among the possible ends."""
+    rows = patch.pixels[fill.top : fill.top + HEIGHT + RIM, fill.left :]
+    white = whiteness(rows).astype(np.float32)
+    inside, rails, scenery = white[1:4].mean(axis=0), white[_RAIL_ROWS], white[-1]
+    lighter_than_both = rails - np.maximum(inside, scenery) > _MIN_CONTRAST
+    # Over light scenery a rail is no ridge, but it keeps its brightness and stands out of it.
+    grey = cv2.cvtColor(rows[_RAIL_ROWS], cv2.COLOR_BGR2GRAY)
+    levels = grey[:, : ends.start - fill.left].mean(axis=1, keepdims=True)
+    steady = np.abs(grey - levels) < 0.25 * levels
+    stands_out = rails - inside + np.abs(rails - scenery) > 2 * _MIN_CONTRAST
+    votes = np.cumsum(np.where(lighter_than_both | steady & stands_out, 1, -1), axis=1)
+    row, column = divmod(int(votes.argmax()), votes.shape[1])
+    end = fill.left + column + 1
+    # A pale end can hide the last of the rail.
+    if votes[row, column] < column / 2 or end not in ends or end < fill.right - LONGEST_FADE:
         return None
-    return left + 1 + int(np.cumsum(np.where(on_rail, 1, -1)).argmax())
+    return max(end, fill.right)
 
 
-def start_by_rail(patch: Patch) -> tuple[int, int] | None:
-    """The top and left of the track above a thin light line.
+def start_by_rail(patch: Patch) -> Fill | None:
+    """An empty fill above a light line.
 
     Bars with rails come in stacks, and empty ones look alike, so this looks no farther than half a
     bar from the box.
     """
     reach, left = min(HEIGHT // 2, patch.slack), patch.slack
     first = patch.slack + RIM + HEIGHT - reach
-    white = whiteness(patch.pixels[first - 2 : first + 2 * reach + 3, left : left + 6 * HEIGHT])
-    white = white.astype(np.int16)
-    ridges = np.median(white[2:-2] - np.maximum(white[:-4], white[4:]), axis=1)
-    row = int(ridges.argmax())
-    return (first + row - HEIGHT, left) if ridges[row] >= _MIN_CONTRAST else None
+    white = whiteness(patch.pixels[first - 2 : first + 2 * reach + 1, left : left + 6 * HEIGHT])
+    rises = np.diff(white.mean(axis=1))
+    row = int((rises[:-1] + rises[1:]).argmax())
+    if rises[row] + rises[row + 1] < _MIN_CONTRAST:
+        return None
+    return Fill(first + row - HEIGHT, left, left)
 
 
 def has_tick(patch: Patch, top: int, centre: int) -> bool:
     """Whether a thin light stroke crosses the bar at about this column."""
     white = whiteness(patch.line(top + 1, top + HEIGHT - 1))
     tick = centre - 3 + int(white[centre - 3 : centre + 4].argmax())
-    return bool(white[tick] - max(white[tick - 3], white[tick + 3]) >= 2 * _MIN_CONTRAST)
+    return bool(white[tick] - max(white[tick - 3], white[tick + 3]) >= _MIN_CONTRAST)
