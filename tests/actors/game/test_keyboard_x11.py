@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from mikiri_actors.game.desktop import WindowState, open_desktop
+from mikiri_actors.game.desktop.screen import Rect, Screen
 from mikiri_actors.game.keyboard import Keyboard
 from mikiri_core.errors import MikiriError
 from tests.actors.game.remote import TITLE, has_ended, wait_for, wait_until, xdotool
@@ -157,3 +158,9 @@ def test_the_screen_saver_waits_until_the_desktop_is_closed(start_remote, server
         server.set_screen_saver(0, 0, 1, 1)
         server.force_screen_saver(0)
         server.sync()
+
+
+def test_a_capture_that_fails_gives_none_and_the_next_one_works(start_remote, display):
+    with closing(Screen()) as screen:
+        assert screen.grab(Rect.sized(1390, 0, 30, 20)) is None
+        assert screen.grab(Rect.sized(0, 0, 30, 20)).shape == (20, 30, 4)

@@ -1,5 +1,6 @@
 """What both desktops share: rectangles, titles and capture."""
 
+from contextlib import suppress
 from typing import NamedTuple, Self
 
 import mss
@@ -54,8 +55,9 @@ class Screen:
             shot = self._capture.grab(area)
         except mss.ScreenShotError:
             # mss keeps buffers and handles that a change of resolution or a lock screen spoils.
-            self._capture.close()
-            self._capture = mss.MSS()
+            with suppress(mss.ScreenShotError):
+                spoiled, self._capture = self._capture, mss.MSS()
+                spoiled.close()
             return None
         return np.frombuffer(shot.raw, np.uint8).reshape(shot.height, shot.width, 4)
 
