@@ -1,0 +1,105 @@
+"""Atari games, on ALE's native vector environment."""
+
+from typing import Any
+
+import numpy as np
+from ale_py import ALEInterface, LoggerMode, roms
+from ale_py.vector_env import AtariVectorEnv
+
+from mikiri_actors.source import Camera, Observation, Outcome, Turn, endings_of
+from mikiri_core.config import EnvConfig
+from mikiri_core.errors import MikiriError, did_you_mean
+from mikiri_core.manifest import Contract
+
+FRAME_SKIP = 4
+SCREEN_HEIGHT, SCREEN_WIDTH = 210, 160
+
+
+def check_game(name: str) -> None:
+    if name not in roms.get_all_rom_ids():
+        raise MikiriError(f'Unknown game "{name}".{did_you_mean(name, roms.get_all_rom_ids())}')
+    # ALE ends the whole process when it is given one of its own ROMs that it cannot play.
+    if ALEInterface.isSupportedROM(roms.get_rom_path(name)) is None:
+        raise MikiriError(f'ALE has the ROM "{name}" but cannot play it with one player.')
+
+
+class Atari:
+    def __init__(self, config: EnvConfig, count: int, seed: int, camera: Camera | None) -> None:
+        check_game(config.id)
+        ALEInterface.setLoggerMode(LoggerMode.Error)
+        self.count = count
+        self._envs = _vector_env(config, count, config.size, config.size, config.colour)
+        self.contract = Contract(
+            game=config.id,
+            frame=(config.size, config.size, 3 if config.colour else 1),
+            vector=0,
+            stack=config.stack,
+            actions=tuple(action.name.lower() for action in self._envs.ale.get_action_set()),
+            tick_s=FRAME_SKIP / 60,
+        )
+        self._seed = seed
+        self._camera = camera
+        self._actions: np.ndarray | None = None
+        self._no_vectors = np.zeros((count, 0), np.float32)
+        # The vector environment shows only processed frames, so a twin of the first game, with
+        # the same seed and actions, supplies the picture.
+        self._twin = _vector_env(config, 1, SCREEN_HEIGHT, SCREEN_WIDTH, True) if camera else None
+
+    def poll(self) -> Turn:
+        if self._actions is None:
+            frames, info = self._envs.reset(seed=self._seed)  # type: ignore[var-annotated]
+            self._lives = info["lives"]
+            if self._twin:
+                self._picture: Any = self._twin.reset(seed=self._seed)[0]
+            return Turn(None, self._observation(frames))
+
+        frames, rewards, terminated, truncated, info = self._envs.recv()
+        over = terminated | truncated
+        last_frames = frames
+        if over.any():
+            last_frames = frames.copy()
+            last_frames[over] = info["final_obs"][over]
+        # Where a game is over, the count of lives is already the next game's.
+        life_lost = (info["lives"] < self._lives) & ~over
+        self._lives = info["lives"]
+        outcome = Outcome(
+            self._actions,
+            rewards[:, None],
+            rewards,
+            life_lost,
+            self._observation(last_frames),
+            endings_of(terminated, truncated),
+        )
+        return Turn(outcome, self._observation(frames))
+
+    def act(self, actions: np.ndarray) -> None:
+        self._actions = actions
+        self._envs.send(actions)
+        if self._twin and self._camera:
+            self._camera(self._picture[0, 0])
+            self._picture = self._twin.step(actions[:1])[0]
+
+    def close(self) -> None:
+        self._envs.close()
+
+    def _observation(self, frames: Any) -> Observation:
+        return Observation(frames.reshape(self.count, *self.contract.frame), self._no_vectors)
+
+
+def _vector_env(
+    config: EnvConfig, count: int, height: int, width: int, colour: bool
+) -> AtariVectorEnv:
+    return AtariVectorEnv(
+        config.id,
+        count,
+        num_threads=1,
+        img_height=height,
+        img_width=width,
+        grayscale=not colour,
+        stack_num=1,
+        frameskip=FRAME_SKIP,
+        max_num_frames_per_episode=FRAME_SKIP * config.max_steps,
+        repeat_action_probability=config.sticky,
+        reward_clipping=False,
+        autoreset_mode="SameStep",
+    )

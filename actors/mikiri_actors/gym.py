@@ -1,0 +1,89 @@
+"""Any Gymnasium environment with discrete actions."""
+
+from typing import Any
+
+import ale_py
+import gymnasium
+import numpy as np
+
+from mikiri_actors.gym_spaces import Converter
+from mikiri_actors.source import Camera, Observation, Outcome, Turn, endings_of
+from mikiri_core.config import EnvConfig
+from mikiri_core.errors import MikiriError
+from mikiri_core.manifest import Contract
+
+PREFIX = "gym:"
+
+gymnasium.register_envs(ale_py)
+
+
+class Gym:
+    def __init__(self, config: EnvConfig, count: int, seed: int, camera: Camera | None) -> None:
+        if config.sticky:
+            raise MikiriError(f"Sticky actions are a feature of ALE games, not of {config.id}.")
+        self.count = count
+        self._envs = [_make(config, bool(camera) and game == 0) for game in range(count)]
+        space = self._envs[0].action_space
+        if not isinstance(space, gymnasium.spaces.Discrete):
+            raise MikiriError(
+                f"{config.id} takes {type(space).__name__} actions, and mikiri needs Discrete ones."
+            )
+        self._first_action = int(space.start)
+        self._convert = Converter(self._envs[0].observation_space, config)
+        self.contract = Contract(
+            game=config.id,
+            frame=self._convert.frame,
+            vector=self._convert.vector,
+            stack=config.stack,
+            actions=tuple(str(self._first_action + number) for number in range(space.n)),
+            tick_s=1 / fps if (fps := self._envs[0].metadata.get("render_fps")) else None,
+        )
+        self._seed = seed
+        self._camera = camera
+        self._actions: np.ndarray | None = None
+
+    def poll(self) -> Turn:
+        if self._actions is None:
+            firsts = [env.reset(seed=self._seed + game)[0] for game, env in enumerate(self._envs)]
+            return Turn(None, _stacked([self._convert(first) for first in firsts]))
+
+        actions = (self._actions + self._first_action).tolist()
+        steps = [env.step(action)[:4] for env, action in zip(self._envs, actions, strict=True)]
+        observations, rewards, terminated, truncated = zip(*steps, strict=True)
+        seen = [self._convert(observation) for observation in observations]
+        points = np.array(rewards, np.float64).reshape(self.count)
+        outcome = Outcome(
+            self._actions,
+            points[:, None],
+            points,
+            np.zeros(self.count, bool),
+            _stacked(seen),
+            endings_of(np.array(terminated, bool), np.array(truncated, bool)),
+        )
+        for game, _, _ in outcome.endings:
+            seen[game] = self._convert(self._envs[game].reset()[0])
+        return Turn(outcome, _stacked(seen) if outcome.endings else outcome.after)
+
+    def act(self, actions: np.ndarray) -> None:
+        self._actions = actions
+        if self._camera:
+            self._camera(np.asarray(self._envs[0].render()))
+
+    def close(self) -> None:
+        for env in self._envs:
+            env.close()
+
+
+def _make(config: EnvConfig, filmed: bool) -> gymnasium.Env[Any, Any]:
+    options = config.options | ({"render_mode": "rgb_array"} if filmed else {})
+    try:
+        env = gymnasium.make(config.id.removeprefix(PREFIX), **options)
+    except (gymnasium.error.Error, ImportError, TypeError) as error:
+        raise MikiriError(f"Cannot make {config.id}: {error}") from error
+    if filmed and "rgb_array" not in env.metadata.get("render_modes", ()):
+        raise MikiriError(f"{config.id} cannot draw itself, so there can be no video.")
+    return gymnasium.wrappers.TimeLimit(env, config.max_steps)
+
+
+def _stacked(seen: list[tuple[np.ndarray, np.ndarray]]) -> Observation:
+    return Observation(*map(np.array, zip(*seen, strict=True)))

@@ -1,0 +1,87 @@
+"""Keeps each game's recent past, and cuts it into chunks."""
+
+import numpy as np
+from jaxtyping import Float32, UInt8
+
+from mikiri_actors.source import Observation, Outcome
+from mikiri_core.chunk import CHUNK_STEPS, Chunk, End, Game, Token
+from mikiri_core.manifest import Contract
+
+
+class Recorder:
+    def __init__(self, contract: Contract, count: int) -> None:
+        self._stack = contract.stack
+        self._games = np.arange(count)
+        seen, steps = (count, contract.stack + CHUNK_STEPS), (count, CHUNK_STEPS)
+        self._frames = np.zeros((*seen, *contract.frame), np.uint8)
+        self._vectors = np.zeros((*seen, contract.vector), np.float32)
+        self._actions = np.zeros(steps, np.int32)
+        self._log_probs = np.zeros(steps, np.float32)
+        self._rewards = np.zeros((*steps, len(contract.reward_terms)), np.float32)
+        self._life_lost = np.zeros(steps, bool)
+        self._filled = np.zeros(count, np.int64)
+        # First chunks differ in length, so that later ones arrive evenly and not in bursts.
+        self._limit = CHUNK_STEPS - self._games * CHUNK_STEPS // count
+        self._has_no_past = np.ones(count, bool)
+        self._scores = np.zeros(count)
+        self._lengths = np.zeros(count, np.int64)
+
+    def stacks(
+        self, now: Observation
+    ) -> tuple[UInt8[np.ndarray, "N S H W C"], Float32[np.ndarray, "N S V"]]:
+        """What the agent sees. A game with no past sees its first observation repeated."""
+        if self._has_no_past.any():
+            new = np.flatnonzero(self._has_no_past)
+            self._frames[new, : self._stack] = now.frames[new, None]
+            self._vectors[new, : self._stack] = now.vectors[new, None]
+            self._has_no_past[:] = False
+        at = self._games[:, None], self._filled[:, None] + np.arange(self._stack)
+        return self._frames[at], self._vectors[at]
+
+    def record(
+        self, outcome: Outcome, log_probs: Float32[np.ndarray, "N"], weights: Token
+    ) -> list[Chunk]:
+        """Adds a step to each game, and returns the chunks that it completes."""
+        step, sight = (self._games, self._filled), (self._games, self._filled + self._stack)
+        self._frames[sight], self._vectors[sight] = outcome.after
+        self._actions[step] = outcome.actions
+        self._log_probs[step] = log_probs
+        self._rewards[step] = outcome.rewards
+        self._life_lost[step] = outcome.life_lost
+        self._filled += 1
+        self._scores += outcome.points
+        self._lengths += 1
+
+        chunks = []
+        for game, end, cause in outcome.endings:
+            result = Game(float(self._scores[game]), int(self._lengths[game]), cause)
+            chunks.append(self._take(game, end, weights, result))
+            self._scores[game] = self._lengths[game] = 0
+            self._has_no_past[game] = True
+        full = np.flatnonzero(self._filled == self._limit).tolist()
+        return chunks + [self._take(game, End.FULL, weights) for game in full]
+
+    def cut(self, weights: Token) -> list[Chunk]:
+        """Ends every open chunk early. The games go on, with their scores but with no past."""
+        self._has_no_past[:] = True
+        return [
+            self._take(game, End.CUT, weights) for game in np.flatnonzero(self._filled).tolist()
+        ]
+
+    def _take(self, game: int, end: End, weights: Token, result: Game | None = None) -> Chunk:
+        steps = self._filled[game]
+        chunk = Chunk(
+            frames=self._frames[game, : steps + self._stack].copy(),
+            vectors=self._vectors[game, : steps + self._stack].copy(),
+            actions=self._actions[game, :steps].copy(),
+            log_probs=self._log_probs[game, :steps].copy(),
+            rewards=self._rewards[game, :steps].copy(),
+            life_lost=self._life_lost[game, :steps].copy(),
+            end=end,
+            weights=weights,
+            game=result,
+        )
+        self._frames[game, : self._stack] = chunk.frames[steps:]
+        self._vectors[game, : self._stack] = chunk.vectors[steps:]
+        self._filled[game], self._limit[game] = 0, CHUNK_STEPS
+        return chunk

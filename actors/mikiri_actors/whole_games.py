@@ -1,0 +1,46 @@
+"""Playing whole games for their scores."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mikiri_actors.recorder import Recorder
+from mikiri_actors.source import Emulator
+from mikiri_core.chunk import Game, Token
+
+GAMES_AT_ONCE = 32
+
+Choose = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+
+
+def play_whole_games(
+    open_game: Callable[[int], Emulator], choose: Choose, count: int
+) -> list[Game]:
+    """Plays games 0 to `count - 1` to their ends, each in an emulator of its own.
+
+    Taking the first games that a vector of emulators finishes would favour short ones.
+    """
+    results: dict[int, Game] = {}
+    playing: dict[int, tuple[Emulator, Recorder]] = {}
+    while len(results) < count:
+        while len(playing) < min(GAMES_AT_ONCE, count - len(results)):
+            emulator = open_game(number := len(results) + len(playing))
+            playing[number] = emulator, Recorder(emulator.contract, 1)
+
+        stacks = []
+        for number, (emulator, recorder) in list(playing.items()):
+            outcome, observation, _ = emulator.poll()
+            chunks = (
+                recorder.record(outcome, np.zeros(1, np.float32), Token(0, 0)) if outcome else []
+            )
+            if chunks and chunks[0].game:
+                results[number] = chunks[0].game
+                playing.pop(number)[0].close()
+            elif observation:
+                stacks.append(recorder.stacks(observation))
+
+        if stacks:
+            actions, _ = choose(*map(np.concatenate, zip(*stacks, strict=True)))
+            for (emulator, _), action in zip(playing.values(), actions[:, None], strict=True):
+                emulator.act(action)
+    return [results[number] for number in range(count)]

@@ -1,0 +1,145 @@
+"""The run folder: its lock, and its files, each replaced whole or not at all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+import tomli_w
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from mikiri_cluster.status import Progress, Status
+from mikiri_core.config import Config
+from mikiri_core.errors import MikiriError
+from mikiri_core.manifest import Manifest
+from mikiri_core.schema import Model, read_toml, validated
+from mikiri_core.tensors import BadTensors, unpack
+
+LOCK_NAME = "mikiri.lock"
+KEPT_CHECKPOINTS = 3
+
+# Long enough for a look by `mikiri status`, or for the Redis of a killed run to end.
+_LOCK_WAIT_S = 2
+_UNFINISHED = "unfinished.tmp"
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.episodes = path / "episodes.csv"
+        self.tensorboard = path / "tensorboard"
+        self.redis = path / "redis"
+        self._config = path / "config.toml"
+        self._manifest = path / "manifest.json"
+        self._progress = path / "progress.json"
+        self._checkpoints = path / "checkpoints"
+
+    @property
+    def holds_a_run(self) -> bool:
+        return self._progress.exists() or (self.episodes.exists() and self._manifest.exists())
+
+    @contextmanager
+    def claim(self) -> Iterator[list[int]]:
+        """Makes this process the only writer. Yields the descriptors that hold the lock."""
+        # The lock file is the first that a run makes, so it marks one that died while starting.
+        is_ours = self.holds_a_run or (self.path / LOCK_NAME).exists()
+        if not is_ours and self.path.exists() and any(self.path.iterdir()):
+            raise MikiriError(f"{self.path} holds other files, not a run. Give another --run.")
+        self.path.mkdir(parents=True, exist_ok=True)
+        descriptors: list[int] = []
+        lock = self._lock(timeout=_LOCK_WAIT_S, on_acquired=descriptors.append)
+        try:
+            lock.acquire()
+        except Timeout as error:
+            raise MikiriError(
+                f"{self.path} is in use by another mikiri. Stop that one, or give another --run."
+            ) from error
+        try:
+            yield descriptors
+        finally:
+            lock.release()
+
+    def is_live(self) -> bool:
+        if not (self.path / LOCK_NAME).exists():
+            return False
+        try:
+            with suppress(PermissionError), self._lock(timeout=0):
+                pass
+        except Timeout:
+            return True
+        return False
+
+    def config(self) -> Config:
+        return validated(Config, read_toml(self._config), self._config)
+
+    def manifest(self) -> Manifest:
+        return self._read(Manifest, self._manifest)
+
+    def progress(self) -> Progress:
+        return self._read(Progress, self._progress)
+
+    def status(self) -> Status:
+        status = self.progress().status
+        return status if self.is_live() else status.at_rest()
+
+    def checkpoint(self) -> bytes | None:
+        """The newest checkpoint, once it is found whole."""
+        paths = self._checkpoint_paths()
+        if not paths:
+            return None
+        data = paths[-1].read_bytes()
+        try:
+            unpack(data)
+        except BadTensors as error:
+            then = f"use {paths[-2].name}" if paths[1:] else "learn afresh"
+            raise MikiriError(
+                f"{paths[-1]} is damaged: {error}. Move it away to {then}."
+            ) from error
+        return data
+
+    def save_settings(self, config: Config, manifest: Manifest) -> None:
+        self._write(self._manifest, manifest.model_dump_json(indent=2).encode())
+        self._write(self._config, tomli_w.dumps(config.model_dump(exclude_none=True)).encode())
+
+    def save_progress(self, progress: Progress) -> None:
+        self._write(self._progress, progress.model_dump_json(indent=2).encode())
+
+    def save_checkpoint(self, data: bytes, env_steps: int) -> None:
+        self._checkpoints.mkdir(exist_ok=True)
+        self._write(self._checkpoints / f"{env_steps:012d}.safetensors", data)
+        for old in self._checkpoint_paths()[:-KEPT_CHECKPOINTS]:
+            old.unlink()
+
+    def _checkpoint_paths(self) -> list[Path]:
+        return sorted(self._checkpoints.glob("[0-9]" * 12 + ".safetensors"))
+
+    def _lock(self, **options: Any) -> FileLock:
+        return FileLock(self.path / LOCK_NAME, preserve_lock_file=True, **options)
+
+    def _read(self, model: type[Model], path: Path) -> Model:
+        if not self.holds_a_run:
+            raise MikiriError(f"{self.path} is not a run folder.")
+        try:
+            return model.model_validate_json(path.read_bytes())
+        except ValidationError as error:
+            newer = error.errors()[0]["loc"] == ("format",)
+            problem = "needs a newer mikiri" if newer else "is damaged"
+            raise MikiriError(f"{path} {problem}.") from error
+
+    def _write(self, path: Path, data: bytes) -> None:
+        unfinished = self.path / _UNFINISHED
+        with unfinished.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.replace(path)
+
+
+def live_folders() -> list[RunFolder]:
+    """The runs on this machine, found by the locks that their processes hold open."""
+    files = (p.info["open_files"] or () for p in psutil.process_iter(["open_files"]))
+    paths = {Path(file.path) for open_files in files for file in open_files}
+    return [RunFolder(path.parent) for path in sorted(paths) if path.name == LOCK_NAME]

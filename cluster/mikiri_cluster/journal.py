@@ -1,0 +1,77 @@
+"""Turns the learner's reports into the run's lasting record."""
+
+import logging
+from statistics import fmean
+
+from tensorboard.summary import Writer
+
+from mikiri_cluster.episodes import append_rows, keep_counted_rows
+from mikiri_cluster.folder import RunFolder
+from mikiri_cluster.status import Progress
+from mikiri_learner.messages import Count, Report
+
+RECENT_GAMES = 50
+PLOT_EVERY_S = 5
+LOGGED_PROBLEMS = 3
+
+_PLOTTED = ("score", "steps_per_s", "loss", "epsilon", "replay_steps", "actors")
+
+log = logging.getLogger("mikiri")
+
+
+class Journal:
+    def __init__(self, folder: RunFolder, progress: Progress) -> None:
+        self.progress = progress
+        self._folder = folder
+        self.commit()
+        keep_counted_rows(folder.episodes, progress.status.games)
+        self._plots = Writer(str(folder.tensorboard))
+        self._plotted_at = progress.status.wall_s
+
+    @property
+    def count(self) -> Count:
+        return Count(self.progress.cursors, self.progress.status.env_steps)
+
+    def next_start(self) -> int:
+        """A number that no earlier start of this run had. It names streams and sets seeds."""
+        self.progress.starts += 1
+        self.commit()
+        return self.progress.starts
+
+    def record(self, report: Report) -> None:
+        progress, status = self.progress, self.progress.status
+        if report.games:
+            append_rows(self._folder.episodes, report.games, status.wall_s)
+            scores = [finished.game.score for finished in report.games]
+            progress.recent_scores = (progress.recent_scores + scores)[-RECENT_GAMES:]
+            status.games += len(scores)
+            status.score = fmean(progress.recent_scores)
+            best = status.best_score
+            status.best_score = max(scores if best is None else [best, *scores])
+        progress.cursors, status.env_steps = report.counted
+        for field in ("updates", "loss", "epsilon", "replay_steps", "replay_bytes", "hardware"):
+            setattr(status, field, getattr(report, field))
+        status.bad_chunks += len(report.problems)
+        for problem in report.problems[:LOGGED_PROBLEMS]:
+            log.warning(problem)
+
+        if report.checkpoint:
+            # Checkpoints are ordered by steps, so the steps must be safe before one is named.
+            self.commit()
+            self._folder.save_checkpoint(report.checkpoint, status.env_steps)
+        if report.checkpoint or status.wall_s - self._plotted_at >= PLOT_EVERY_S:
+            self._plot(report)
+
+    def commit(self) -> None:
+        self._folder.save_progress(self.progress)
+
+    def close(self) -> None:
+        self._plots.close()
+
+    def _plot(self, report: Report) -> None:
+        status = self.progress.status
+        values = status.model_dump(include=set(_PLOTTED), exclude_none=True)
+        for name, value in (values | {"learning_rate": report.learning_rate}).items():
+            self._plots.add_scalar(name, value, status.env_steps)
+        self._plots.flush()
+        self._plotted_at = status.wall_s

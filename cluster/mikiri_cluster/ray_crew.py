@@ -1,0 +1,137 @@
+"""The crew as Ray actors, each replaced when it dies or goes silent."""
+
+import logging
+import math
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from statistics import fmean
+from typing import NamedTuple
+
+import ray
+
+from mikiri_cluster.crew import SHIFT_S, Plan, Shift
+from mikiri_cluster.ray_worker import Handle, Lost
+from mikiri_core.config import Config
+from mikiri_core.errors import MikiriError
+from mikiri_learner.messages import Orders, Report
+from mikiri_replay.store import ReplayDown
+
+LEARNER = "learner"
+MAX_FAILED_STARTS = 3
+# A worker that has done this many shifts started well, whatever ends it later.
+SETTLED_SHIFTS = 20
+LEARNER_PATIENCE = 4
+# Past these, another thread or another actor adds little: batches get too small.
+MAX_LEARNER_THREADS = 8
+MIN_GAMES_PER_ACTOR = 4
+
+log = logging.getLogger("mikiri")
+
+
+class Layout(NamedTuple):
+    actors: int
+    learner_threads: int
+    learner_gpus: int
+    cpu_share: float  # Below 1 where there are more workers than cores.
+
+
+def lay_out(config: Config, node_cpus: list[int], gpus: float) -> Layout:
+    on_gpu = gpus >= 1 and config.cluster.device != "cpu"
+    cpus = max(1, sum(node_cpus))
+    threads = 1 if on_gpu else max(1, min(MAX_LEARNER_THREADS, cpus // 2, max(node_cpus)))
+    actors = config.cluster.actors
+    if actors == "auto":
+        actors = max(1, min(cpus - threads, config.env.count // MIN_GAMES_PER_ACTOR))
+    threads = max(1, min(threads, cpus - actors))
+    per_core = math.ceil((actors + threads) / cpus)
+    return Layout(actors, threads, int(on_gpu), math.floor(1e4 / per_core) / 1e4)
+
+
+class RayCrew:
+    def __init__(
+        self, plan: Plan, next_start: Callable[[], int], checkpoint: Callable[[], bytes | None]
+    ) -> None:
+        self._plan = plan
+        self._next_start = next_start
+        self._checkpoint = checkpoint
+        self._store = plan.store()
+        node_cpus = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
+        self._layout = lay_out(plan.config, node_cpus, ray.cluster_resources().get("GPU", 0))
+        self._handles: dict[str, Handle] = {}
+        self._failures: Counter[str] = Counter()
+
+    def work(self, orders: Orders) -> Shift:
+        self._start_missing(orders)
+        for name, handle in self._handles.items():
+            handle.assign(orders if name == LEARNER else None)
+        ray.wait([self._handles[LEARNER].next_answer], timeout=SHIFT_S / 2)
+
+        reports: list[Report] = []
+        restarts, redis_is_down = 0, self._redis_is_down()
+        for name, handle in list(self._handles.items()):
+            if redis_is_down:
+                handle.excuse()
+            try:
+                handle.collect(reports)
+            except Lost as cause:
+                self._drop(name, cause)
+                restarts += 1
+        learner = self._handles.get(LEARNER)
+        loads = [actor.load for actor in self._running_actors()]
+        return Shift(
+            reports, len(loads), learner.load if learner else 0, fmean(loads or [0]), restarts
+        )
+
+    def finish(self, orders: Orders) -> list[Report]:
+        reports: list[Report] = []
+        actors, learner = self._running_actors(), self._handles.get(LEARNER)
+        for actor in actors:
+            actor.finish(None)
+        for actor in actors:
+            with suppress(Lost):
+                actor.collect(reports, wait=True)
+        if learner and learner.shifts:
+            learner.finish(orders)
+            try:
+                learner.collect(reports, wait=True)
+            except Lost as cause:
+                log.warning(f"The learner saved no last checkpoint: {cause}.")
+        return reports
+
+    def _start_missing(self, orders: Orders) -> None:
+        plan, (actors, threads, gpus, share) = self._plan, self._layout
+        patience_s = plan.config.cluster.patience_s
+        if LEARNER not in self._handles:
+            self._handles[LEARNER] = Handle(
+                partial(plan.learner, self._next_start(), orders, self._checkpoint()),
+                threads,
+                LEARNER_PATIENCE * patience_s,
+                num_cpus=threads * share,
+                num_gpus=gpus,
+            )
+        for slot in range(actors):
+            if (name := f"actor-{slot}") not in self._handles:
+                make = partial(plan.actor, self._next_start(), slot, actors)
+                self._handles[name] = Handle(make, 1, patience_s, num_cpus=share)
+
+    def _drop(self, name: str, cause: Lost) -> None:
+        handle = self._handles.pop(name)
+        handle.kill()
+        self._failures[name] = 0 if handle.shifts >= SETTLED_SHIFTS else self._failures[name] + 1
+        if self._failures[name] >= MAX_FAILED_STARTS:
+            raise MikiriError(
+                f"{name} failed {MAX_FAILED_STARTS} times in a row: {cause}"
+            ) from cause
+        log.warning(f"Replacing {name}: {cause}.")
+
+    def _running_actors(self) -> list[Handle]:
+        return [h for name, h in self._handles.items() if name != LEARNER and h.shifts]
+
+    def _redis_is_down(self) -> bool:
+        try:
+            self._store.ping()
+        except ReplayDown:
+            return True
+        return False

@@ -1,0 +1,128 @@
+"""Starting a run, or going on with one: check everything first, and only then write."""
+
+import secrets
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+from mikiri_cluster.crew import Crew, Plan
+from mikiri_cluster.folder import RunFolder
+from mikiri_cluster.journal import Journal
+from mikiri_cluster.ray_session import check_reachable, ray_session
+from mikiri_cluster.redis_process import RedisProcess
+from mikiri_cluster.serial_crew import SerialCrew
+from mikiri_cluster.status import Progress, Status
+from mikiri_cluster.supervisor import Supervisor
+from mikiri_core.config import Config
+from mikiri_core.errors import MikiriError, did_you_mean
+from mikiri_core.manifest import Contract, Manifest
+from mikiri_core.schema import first_difference
+from mikiri_replay.store import Server
+
+# What a run's stored steps and weights depend on, beside its contract.
+_FIXED = {"seed": True, "network": True, "env": {"id", "size", "colour", "stack", "options"}}
+
+
+def train(
+    config: Config,
+    contract: Contract,
+    folder: RunFolder,
+    *,
+    redis_url: str | None = None,
+    ray_address: str | None = None,
+    serial: bool = False,
+    watch: Callable[[Status], None] = lambda status: None,
+    started: float | None = None,
+) -> Status:
+    started = started or time.monotonic()
+    _check_reward_terms(config, contract)
+    if redis_url:
+        with closing(Server(redis_url)) as server:
+            server.ping()
+    if ray_address:
+        check_reachable(ray_address)
+
+    with ExitStack() as cleanup:
+        lock = cleanup.enter_context(folder.claim())
+        if folder.holds_a_run:
+            manifest, progress = _resumed(folder, config, contract)
+        else:
+            manifest, progress = _new(config, contract)
+        checkpoint = folder.checkpoint()
+        if config.budget.spent(progress.status.env_steps, progress.status.wall_s) >= 1:
+            return progress.status.at_rest().model_copy(update={"state": "finished"})
+
+        stop = cleanup.enter_context(_stop_on_signals())
+        folder.save_settings(config, manifest)
+        journal = cleanup.enter_context(closing(Journal(folder, progress)))
+        redis = None
+        if not redis_url:
+            redis = cleanup.enter_context(closing(RedisProcess(folder.redis, lock)))
+            redis_url = redis.url
+        plan = Plan(config, manifest, redis_url)
+        supervisor = Supervisor(plan, journal, started)
+        watch(supervisor.status)
+
+        crew: Crew
+        if serial:
+            crew = SerialCrew(plan, journal.next_start, supervisor.orders(), checkpoint)
+        else:
+            cleanup.enter_context(ray_session(ray_address))
+            from mikiri_cluster.ray_crew import RayCrew  # It imports Ray, which must come second.
+
+            crew = RayCrew(plan, journal.next_start, folder.checkpoint)
+
+        def after_shift() -> None:
+            if redis:
+                redis.revive()
+            watch(supervisor.status)
+
+        supervisor.run(crew, stop.is_set, after_shift)
+        return supervisor.status
+
+
+def _new(config: Config, contract: Contract) -> tuple[Manifest, Progress]:
+    manifest = Manifest(run_id=secrets.token_hex(6), contract=contract, network=config.network)
+    return manifest, Progress(status=Status(run_id=manifest.run_id, game=contract.game))
+
+
+def _resumed(folder: RunFolder, config: Config, contract: Contract) -> tuple[Manifest, Progress]:
+    manifest = folder.manifest()
+    # config.toml may have been edited, so the network is taken from the manifest.
+    before = folder.config().model_copy(update={"network": manifest.network})
+    if found := first_difference(*(c.model_dump(include=_FIXED) for c in (before, config))):
+        key, old, new = found
+        raise MikiriError(
+            f"{folder.path} holds a run whose {key} is {old}, not {new}. Give another --run."
+        )
+    manifest.admit(contract, f"{contract.game}, as it is now,")
+    return manifest, folder.progress()
+
+
+def _check_reward_terms(config: Config, contract: Contract) -> None:
+    for term in config.learner.reward_weights.keys() - contract.reward_terms:
+        raise MikiriError(
+            f'learner.reward_weights: {contract.game} has no reward term "{term}".'
+            + did_you_mean(term, contract.reward_terms)
+        )
+
+
+@contextmanager
+def _stop_on_signals() -> Iterator[threading.Event]:
+    """The first Ctrl-C or SIGTERM asks for a clean stop, and a second Ctrl-C forces one."""
+    stop = threading.Event()
+
+    def ask(number: int, _frame: object) -> None:
+        if stop.is_set() and number == signal.SIGINT:
+            raise KeyboardInterrupt
+        stop.set()
+
+    can_listen = threading.current_thread() is threading.main_thread()
+    before = {n: signal.signal(n, ask) for n in (signal.SIGINT, signal.SIGTERM) if can_listen}
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,36 @@
+"""The whole crew in this process, taking turns, so that a seed fixes everything."""
+
+import time
+from collections.abc import Callable
+
+from mikiri_cluster.crew import IDLE_S, SHIFT_S, Plan, Shift, use_threads
+from mikiri_learner.messages import Orders, Report
+
+
+class SerialCrew:
+    def __init__(
+        self, plan: Plan, next_start: Callable[[], int], orders: Orders, checkpoint: bytes | None
+    ) -> None:
+        use_threads(1)  # Sums differ with the number of threads.
+        wanted = plan.config.cluster.actors
+        count = 1 if wanted == "auto" else wanted
+        self._learner = plan.learner(next_start(), orders, checkpoint)
+        self._actors = [plan.actor(next_start(), slot, count) for slot in range(count)]
+
+    def work(self, orders: Orders) -> Shift:
+        acting_s = learning_s = 0.0
+        end = time.monotonic() + SHIFT_S
+        while (began := time.monotonic()) < end and self._learner.budget_spent < 1:
+            played = [actor.step() for actor in self._actors]
+            acted = time.monotonic()
+            if not self._learner.step() and not any(played):
+                time.sleep(IDLE_S)
+            acting_s += acted - began
+            learning_s += time.monotonic() - acted
+        return Shift([self._learner.report(orders)], len(self._actors), learning_s, acting_s)
+
+    def finish(self, orders: Orders) -> list[Report]:
+        for actor in self._actors:
+            actor.close()
+        self._learner.close()
+        return [self._learner.report(orders)]

@@ -1,0 +1,53 @@
+"""Picking actions with the learner's weights."""
+
+import numpy as np
+import torch
+from jaxtyping import Float32, Int64, UInt8
+
+from mikiri_core.chunk import Token
+from mikiri_core.hardware import uses_bf16
+from mikiri_core.manifest import Manifest
+from mikiri_core.network import Network, Seen
+from mikiri_core.tensors import pack, prefixed, under, unpack
+
+
+def pack_weights(network: Network, epsilon: float, token: Token) -> bytes:
+    """What `Policy.load` reads."""
+    return pack(prefixed("network", network.arrays()) | {"epsilon": epsilon, "token": token})
+
+
+def epsilon_greedy(
+    q: Float32[np.ndarray, "B actions"], epsilon: float, rng: np.random.Generator
+) -> tuple[Int64[np.ndarray, "B"], Float32[np.ndarray, "B"]]:
+    """The actions, and the log of the probability that each had."""
+    count, choices = q.shape
+    greedy = q.argmax(1)
+    actions = np.where(rng.random(count) < epsilon, rng.integers(choices, size=count), greedy)
+    probability = epsilon / choices + (1 - epsilon) * (actions == greedy)
+    return actions, np.log(probability, dtype=np.float32)
+
+
+class Policy:
+    def __init__(self, manifest: Manifest, precision: str, seed: int) -> None:
+        self.network = Network(manifest, uses_bf16(precision, torch.device("cpu")))
+        self.epsilon = 1.0
+        self.token: Token | None = None
+        self._contract = manifest.contract
+        self._rng = np.random.default_rng(seed)
+
+    def load(self, weights: bytes) -> None:
+        arrays = unpack(weights)
+        self.network.load(under("network", arrays))
+        self.epsilon = float(arrays["epsilon"])
+        self.token = Token(*arrays["token"].tolist())
+
+    def act(
+        self, frames: UInt8[np.ndarray, "B S H W C"], vectors: Float32[np.ndarray, "B S V"]
+    ) -> tuple[Int64[np.ndarray, "B"], Float32[np.ndarray, "B"]]:
+        count, stack, *frame = frames.shape
+        pool = count * stack
+        seen = Seen.zeros(pool, self._contract)
+        seen.put(0, frames.reshape(pool, *frame), vectors.reshape(pool, vectors.shape[2]))
+        with torch.inference_mode():
+            q = self.network(seen, torch.arange(pool).view(count, stack))
+        return epsilon_greedy(q.numpy(), self.epsilon, self._rng)

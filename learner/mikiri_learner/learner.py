@@ -1,0 +1,127 @@
+"""The training loop: read, pay what is owed in samples, publish."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from mikiri_core.chunk import CHUNK_STEPS, Token
+from mikiri_core.config import Config
+from mikiri_core.manifest import Manifest
+from mikiri_core.policy import pack_weights
+from mikiri_core.seeds import derive_seed
+from mikiri_learner import schedules
+from mikiri_learner.messages import Count, FinishedGame, Orders, Report
+from mikiri_learner.trainer import Trainer
+from mikiri_replay.replay import Replay
+from mikiri_replay.store import ReplayDown, Store, producer_of
+from mikiri_replay.weights import publish_weights, stored_token
+
+# ε travels with the weights, so they also go out while there are no updates.
+PUBLISH_STEPS = 2048
+
+
+class Learner:
+    def __init__(
+        self,
+        config: Config,
+        manifest: Manifest,
+        store: Store,
+        start: int,
+        orders: Orders,
+        checkpoint: bytes | None,
+    ) -> None:
+        self.trainer = Trainer(config, manifest)
+        if checkpoint:
+            self.trainer.restore(checkpoint)
+        self.env_steps = orders.saved.env_steps
+        self._config = config
+        self._store = store
+        self._replay = Replay(store, manifest.contract, config.replay, orders.saved.cursors)
+        self._rng = np.random.default_rng(derive_seed(config.seed, start))
+        self._wall_s = orders.wall_s
+        self._token = Token(start, 0)
+        self._published_at = self.env_steps, self.trainer.updates
+        self._games: list[FinishedGame] = []
+        self._problems: list[str] = []
+
+        self._debt = 0.0
+        self._round_size = config.learner.round_chunks * CHUNK_STEPS
+        # Emulators wait and never reach the cap. A game host does not wait, and may.
+        most_steps = 2 * config.unread_chunks * CHUNK_STEPS
+        self._max_debt = self._round_size + most_steps * config.learner.samples_per_step
+
+    def step(self) -> bool:
+        """Trains one round if one is owed, and otherwise reads. False if there was nothing."""
+        if self.budget_spent >= 1:
+            return False
+        try:
+            worked = self._train() if self._debt >= self._round_size else self._read()
+            self._publish_if_due()
+        except ReplayDown:
+            return False
+        return worked
+
+    @property
+    def budget_spent(self) -> float:
+        return self._config.budget.spent(self.env_steps, self._wall_s)
+
+    def report(self, orders: Orders) -> Report:
+        self._wall_s = orders.wall_s
+        with suppress(ReplayDown):
+            self._replay.trim(orders.saved.cursors)
+        games, problems, self._games, self._problems = self._games, self._problems, [], []
+        return Report(
+            counted=Count(dict(self._replay.cursors), self.env_steps),
+            games=games,
+            problems=problems,
+            updates=self.trainer.updates,
+            loss=self.trainer.loss,
+            epsilon=schedules.epsilon(self._config.explore, self.env_steps),
+            learning_rate=schedules.learning_rate(self._config.learner, self.budget_spent),
+            replay_steps=self._replay.index.steps,
+            replay_bytes=self._replay.index.bytes,
+            hardware=self.trainer.hardware,
+            checkpoint=self.trainer.checkpoint() if orders.checkpoint else None,
+        )
+
+    def close(self) -> None:
+        """Counts what the actors sent last."""
+        with suppress(ReplayDown):
+            while self._read():
+                pass
+
+    def _read(self) -> bool:
+        arrivals, index = self._replay.read(), self._replay.index
+        steps_before = self.env_steps
+        for entry, _, game, problem in arrivals:
+            self.env_steps += entry.steps
+            if game:
+                self._games.append(FinishedGame(self.env_steps, producer_of(entry.stream), game))
+            if problem:
+                self._problems.append(f"Skipped chunk {entry.number} of {entry.stream}: {problem}.")
+        if index.steps >= self._config.learner.warmup_steps or index.has_filled:
+            owed = (self.env_steps - steps_before) * self._config.learner.samples_per_step
+            self._debt = min(self._max_debt, self._debt + owed)
+        return bool(arrivals)
+
+    def _train(self) -> bool:
+        chunks = self._replay.sample(self._config.learner.round_chunks, self._rng)
+        if not chunks:
+            self._debt = 0
+            return False
+        rate = schedules.learning_rate(self._config.learner, self.budget_spent)
+        self._debt -= self.trainer.train(chunks, rate, self._rng)
+        return True
+
+    def _publish_if_due(self) -> None:
+        steps, updates = self._published_at
+        if (
+            self.trainer.updates - updates >= self._config.learner.publish_updates
+            or self.env_steps - steps >= PUBLISH_STEPS
+            or stored_token(self._store) != self._token
+        ):
+            self._token = self._token._replace(number=self._token.number + 1)
+            epsilon = schedules.epsilon(self._config.explore, self.env_steps)
+            weights = pack_weights(self.trainer.average, epsilon, self._token)
+            publish_weights(self._store, self._token, weights)
+            self._published_at = self.env_steps, self.trainer.updates

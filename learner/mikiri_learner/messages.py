@@ -1,0 +1,40 @@
+"""What the supervisor and the learner tell each other. Reading them needs no PyTorch."""
+
+from typing import NamedTuple
+
+from mikiri_core.chunk import Game
+
+
+class Count(NamedTuple):
+    """All chunks up to these cursors have been counted, and held this many steps."""
+
+    cursors: dict[str, int]
+    env_steps: int
+
+
+class Orders(NamedTuple):
+    saved: Count  # What the run folder has. Redis must keep all that came later.
+    wall_s: float
+    checkpoint: bool
+
+
+class FinishedGame(NamedTuple):
+    env_steps: int
+    producer: str
+    game: Game
+
+
+class Report(NamedTuple):
+    """The learner's state, and the games and bad chunks since its last report."""
+
+    counted: Count
+    games: list[FinishedGame]
+    problems: list[str]
+    updates: int
+    loss: float | None
+    epsilon: float
+    learning_rate: float
+    replay_steps: int
+    replay_bytes: int
+    hardware: str
+    checkpoint: bytes | None

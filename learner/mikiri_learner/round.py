@@ -1,0 +1,65 @@
+"""A round: sampled chunks as tensors of a fixed shape, with the learner's view of the rewards."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from jaxtyping import Bool, Float, Int
+from torch import Tensor
+
+from mikiri_core.chunk import CHUNK_STEPS, Chunk, End
+from mikiri_core.config import LearnerConfig
+from mikiri_core.manifest import Contract
+from mikiri_core.network import Seen
+
+
+class Round(NamedTuple):
+    """Row b is chunk b, padded. Step t goes from stack t to stack t + 1."""
+
+    seen: Seen
+    stacks: Int[Tensor, "B T+1 S"]
+    a_tm1: Int[Tensor, "B T"]
+    r_t: Float[Tensor, "B T"]
+    discount_t: Float[Tensor, "B T"]
+    is_step: Bool[Tensor, "B T"]
+    steps: Int[np.ndarray, "N"]  # Where `is_step` holds, as flat indices, kept off the device.
+
+
+class RoundMaker:
+    def __init__(self, contract: Contract, config: LearnerConfig, device: torch.device) -> None:
+        self._config = config
+        self._device = device
+        self._term_weights = np.array(
+            [config.reward_weights.get(term, 1.0) for term in contract.reward_terms], np.float32
+        )
+        rows, seen = config.round_chunks, contract.stack + CHUNK_STEPS
+        # Reused, because first touching fresh pages costs more than filling them.
+        self._seen = Seen.zeros(rows * seen, contract)
+        places = torch.arange(rows * seen, device=device).view(rows, seen)
+        self._stacks = places.unfold(1, contract.stack, 1).contiguous()
+
+    def __call__(self, chunks: Sequence[Chunk]) -> Round:
+        """The result is good until the next call."""
+        config, shape = self._config, (len(chunks), CHUNK_STEPS)
+        actions, rewards = np.zeros(shape, np.int64), np.zeros(shape, np.float32)
+        goes_on, is_step = np.zeros(shape, bool), np.zeros(shape, bool)
+        per_row = len(self._seen.blocks) // config.round_chunks
+        for row, chunk in enumerate(chunks):
+            steps = row, slice(len(chunk))
+            self._seen.put(row * per_row, chunk.frames, chunk.vectors)
+            actions[steps] = chunk.actions
+            rewards[steps] = chunk.rewards @ self._term_weights
+            is_step[steps] = True
+            goes_on[steps] = ~chunk.life_lost if config.life_ends_return else True
+            goes_on[row, len(chunk) - 1] &= chunk.end != End.TERMINAL
+        if config.clip_rewards:
+            rewards = rewards.clip(-1, 1)
+        discounts = np.float32(config.gamma) * goes_on
+
+        a_tm1, r_t, discount_t, is_step_t = (
+            torch.from_numpy(array).to(self._device)
+            for array in (actions, rewards, discounts, is_step)
+        )
+        seen, stacks = self._seen.to(self._device), self._stacks[: len(chunks)]
+        return Round(seen, stacks, a_tm1, r_t, discount_t, is_step_t, np.flatnonzero(is_step))

@@ -1,0 +1,3 @@
+from mikiri.cli import main
+
+main()

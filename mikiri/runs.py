@@ -1,0 +1,47 @@
+"""Finding the run that a user means, and reading its status."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+
+from mikiri_cluster.folder import RunFolder, live_folders
+from mikiri_cluster.status import Status
+from mikiri_core.errors import MikiriError
+from mikiri_replay import board
+from mikiri_replay.store import Server, Store
+
+
+def is_url(run: str) -> bool:
+    return "://" in run
+
+
+def named_or_only(run: str | None) -> str:
+    if run := run or os.environ.get("MIKIRI_RUN"):
+        return run
+    paths = [str(folder.path) for folder in live_folders()]
+    if len(paths) != 1:
+        found = f"Several runs are live ({', '.join(paths)})" if paths else "No run is live here"
+        raise MikiriError(f"{found}. Name a run folder or a Redis URL.")
+    return paths[0]
+
+
+def status(run: str) -> Status:
+    if not is_url(run):
+        return RunFolder(Path(run)).status()
+    url, _, wanted = run.partition("#")
+    with closing(Server(url)) as server:
+        run_ids = [run_id for run_id in board.run_ids(server) if wanted in ("", run_id)]
+    live: list[Status] = []
+    ended: list[Status] = []
+    for run_id in run_ids:
+        with closing(Store(url, run_id)) as store:
+            text, alive = board.read_status(store)
+        if text:
+            (live if alive else ended).append(Status.model_validate_json(text))
+    found = live or [each.at_rest() for each in ended]
+    if not found:
+        raise MikiriError(f"Redis at {server.address} holds no run {wanted}".rstrip() + ".")
+    if found[1:]:
+        names = ", ".join(f"#{each.run_id} ({each.game})" for each in found)
+        raise MikiriError(f"Redis at {server.address} holds several runs. Add to its URL: {names}.")
+    return found[0]

@@ -1,0 +1,46 @@
+"""Writing a video that a browser plays."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from jaxtyping import UInt8
+
+from mikiri_core.errors import MikiriError
+
+CODECS = {".mp4": "h264", ".webm": "vp9"}
+DEFAULT_RATE = 30
+MIN_HEIGHT = 400
+
+
+class Video:
+    def __init__(self, path: Path, tick_s: float | None) -> None:
+        codec = CODECS.get(path.suffix.lower())
+        if not codec:
+            raise MikiriError(f"{path}: a video's name must end in .mp4 or .webm.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        rate = Fraction(1 / tick_s if tick_s else DEFAULT_RATE).limit_denominator(1001)
+        # An absolute path keeps FFmpeg from reading a name with a colon as a protocol.
+        self._container = av.open(str(path.absolute()), "w")
+        stream = self._container.add_stream(codec, rate, {"crf": "23", "deadline": "realtime"})
+        assert isinstance(stream, av.VideoStream)
+        self._stream = stream
+        self._stream.pix_fmt = "yuv420p"
+        self._size: tuple[int, int] | None = None
+
+    def add(self, picture: UInt8[np.ndarray, "H W 3"]) -> None:
+        if not self._size:
+            height, width = picture.shape[:2]
+            scale = -(-MIN_HEIGHT // height)
+            # yuv420p, the only format that every browser plays, needs even sides.
+            self._size = width * scale // 2 * 2, height * scale // 2 * 2
+            self._stream.width, self._stream.height = self._size
+        picture = cv2.resize(picture, self._size, interpolation=cv2.INTER_NEAREST)
+        self._container.mux(self._stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+
+    def close(self) -> None:
+        if self._size:
+            self._container.mux(self._stream.encode())
+        self._container.close()

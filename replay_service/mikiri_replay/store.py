@@ -1,0 +1,93 @@
+"""The connection to one run's part of Redis."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import urlsplit
+
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from mikiri_core.errors import MikiriError
+
+CONNECT_TIMEOUT_S = 3
+REPLY_TIMEOUT_S = 5
+
+
+class ReplayDown(MikiriError):
+    """Redis cannot be used at the moment. Trying again later is safe."""
+
+
+class Refused(MikiriError):
+    """Redis does not accept these credentials, or not for this command."""
+
+
+class Server:
+    """A Redis server, which may hold several runs."""
+
+    def __init__(self, url: str) -> None:
+        try:
+            parts = urlsplit(url)
+            # Messages name the server by this, never by the URL, which may hold a password.
+            self.address = parts.netloc.rpartition("@")[2] or parts.path
+            self._client = redis.Redis.from_url(
+                url,
+                protocol=2,
+                socket_connect_timeout=CONNECT_TIMEOUT_S,
+                socket_timeout=REPLY_TIMEOUT_S,
+                socket_keepalive=False,
+                retry=Retry(NoBackoff(), 0),  # Callers idle and come back; they must not block.
+            )
+        except ValueError as error:
+            raise MikiriError(
+                "That is not a Redis URL. One looks like redis://:password@host:6379."
+            ) from error
+
+    @contextmanager
+    def talk(self) -> Iterator[Any]:
+        """The client, with its errors turned into ours."""
+        try:
+            yield self._client
+        except (redis.AuthenticationError, redis.exceptions.NoPermissionError) as error:
+            raise Refused(f"Redis at {self.address} refused access: {error}") from error
+        except redis.RedisError as error:
+            raise ReplayDown(f"Cannot use Redis at {self.address}: {error}") from error
+
+    def ping(self) -> None:
+        with self.talk() as client:
+            client.ping()
+
+    def close(self) -> None:
+        self._client.close()
+
+
+class Store(Server):
+    """One run's keys."""
+
+    def __init__(self, url: str, run_id: str) -> None:
+        super().__init__(url)
+        self.run_id = run_id
+        self.prefix = f"mikiri:{run_id}:"
+        self.manifest = self.prefix + "manifest"
+        self.status = self.prefix + "status"
+        self.alive = self.prefix + "alive"
+        self.weights = self.prefix + "weights"
+        self.cursors = self.prefix + "cursors"
+        self.streams = self.prefix + "streams"
+
+    def stream(self, name: str) -> str:
+        return f"{self.prefix}stream:{name}"
+
+
+def stream_name(producer: str, start: int) -> str:
+    """Names of one producer's streams sort in the order of its starts."""
+    return f"{producer}:{start:013d}"
+
+
+def producer_of(stream: str) -> str:
+    return stream.rpartition(":")[0]
+
+
+def sequence_number(entry_id: bytes) -> int:
+    return int(entry_id.partition(b"-")[0])
