@@ -40,7 +40,7 @@ class Bar(Table):
         "a fraction of the box. Needs caps or a rail.",
     )
     slack: float = Field(
-        default=0.035,
+        default=0.045,
         gt=0,
         le=0.2,
         description="How far from the box to look, as a fraction of the picture's height.",

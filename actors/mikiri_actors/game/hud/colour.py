@@ -23,10 +23,17 @@ def distance(a: Array, b: Array) -> Array:
     return lengths
 
 
-def tint(colours: Array) -> Array:
+def _tint(colours: Array) -> Array:
     """What is left of colours without their grey."""
     tints: Array = colours - colours.mean(axis=-1, keepdims=True)
     return tints
+
+
+def tint_share(colours: Array, fill: Array) -> Array:
+    """How much of the fill's tint each colour has: 1 for the fill itself, and 0 for any grey."""
+    wanted = _tint(fill)
+    shares: Array = _tint(colours) @ wanted / max(wanted @ wanted, 1)
+    return shares
 
 
 class Palette:
@@ -48,9 +55,9 @@ class Palette:
 
 
 def _resemble(colours: Array, fill: Array) -> Array:
-    tints, wanted = tint(colours), tint(fill)
+    tints, wanted = _tint(colours), _tint(fill)
     strength = float(np.linalg.norm(wanted))
-    gain = np.clip(tints @ wanted / max(strength**2, 1), *_GAINS)
+    gain = np.clip(tint_share(colours, fill), *_GAINS)
     same_tint = distance(tints, gain[:, None] * wanted) < np.maximum(7, _HUE * gain * strength)
     alike: Array = same_tint & (np.abs(colours.mean(axis=-1) - gain * fill.mean()) < _LIFT)
     return alike

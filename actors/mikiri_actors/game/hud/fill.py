@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mikiri_actors.game.hud.colour import Palette, distance, tint, whiteness
+from mikiri_actors.game.hud.colour import Palette, distance, tint_share, whiteness
 from mikiri_actors.game.hud.patch import HEIGHT, RIM, Array, Patch
 
-_CANDIDATES = 3
+_CANDIDATES = 3  # bands that are tried
 _MIN_CONTRAST = 20  # between a fill and what lies above and below it
 _TOLERANCE = 0.22  # how far a fill strays from its own colour, relative to that colour's norm
-_FAINTEST_TRACK = 4
 _TICK = np.ones((1, HEIGHT - 1), np.uint8)
 LONGEST_FADE = 3 * HEIGHT
 
@@ -32,7 +31,7 @@ def find_fills(patch: Patch, palette: Palette, centred: bool) -> Iterator[Fill]:
     first = max(0, anchor - patch.slack - (HEIGHT if centred else 0))
     last = anchor + patch.slack + (1 if centred else 4) * HEIGHT
     contrast = _band_contrast(patch.pixels[:, first:last], palette)
-    clarity = np.where(contrast >= _MIN_CONTRAST, contrast, 0).sum(axis=1)
+    clarity = contrast.sum(axis=1)
     for _ in range(_CANDIDATES):
         row = int(clarity.argmax())
         if clarity[row] == 0:
@@ -53,16 +52,23 @@ def _band_contrast(pixels: Array, palette: Palette) -> Array:
     Row r is about the bar whose top is r + RIM. Scenery of the same colour lacks an edge above or
     an edge below, and so scores nothing.
     """
-    pairs = cv2.blur(pixels, (3, 2), anchor=(1, 0))
     rows = len(pixels) - HEIGHT - 2 * RIM + 1
-    above, upper, middle, lower, below = (pairs[RIM + k :][:rows] for k in (-2, 1, 3, 5, HEIGHT))
+    singles, pairs = cv2.blur(pixels, (3, 1)), cv2.blur(pixels, (3, 2), anchor=(1, 0))
+    upper, middle, lower = (pairs[RIM + k :][:rows] for k in (1, 3, 5))
 
     def gap(a: Array, b: Array) -> Array:
-        return cv2.transform(cv2.absdiff(a, b), np.full((1, 3), 0.6)).astype(np.int16)
+        return cv2.transform(cv2.absdiff(a, b), np.full((1, 3), 0.6)).astype(np.float32)
 
-    edges = np.minimum(gap(upper, above), gap(lower, below))
-    unevenness = np.maximum(gap(upper, middle), gap(lower, middle))
-    contrast: Array = np.maximum(edges - unevenness // 2, 0) * palette.holds(middle)
+    def edge(inside: Array, *offsets: int) -> Array:
+        # Row by row, since a light rail and its dark shadow can average out to the fill's colour.
+        return np.maximum(*(gap(inside, singles[RIM + k :][:rows]) for k in offsets))
+
+    top, bottom = edge(upper, -2, -1), edge(lower, HEIGHT, HEIGHT + 1)
+    # A fill's lower part may be shaded, so it counts for less.
+    unevenness = np.maximum(gap(upper, middle), gap(lower, middle) / 2)
+    band = (np.minimum(top, bottom) - unevenness / 2 >= _MIN_CONTRAST) & palette.holds(middle)
+    # Among bands the evenest fits best, since a row too high or low takes in a neighbour.
+    contrast: Array = band * np.sqrt(top * bottom) / (1 + (unevenness / _MIN_CONTRAST) ** 2)
     return contrast
 
 
@@ -79,6 +85,7 @@ def _grow(patch: Patch, palette: Palette, top: int, seeds: Array, centred: bool)
     if centred:
         alike = cv2.morphologyEx(alike.astype(np.uint8)[None], cv2.MORPH_CLOSE, _TICK)[0]
 
+    # The best run around the seed, in which a cap or an ornament counts heavily against going on.
     votes = np.where(alike, 1, np.where(strangeness < 2 * _TOLERANCE, -1, -4))
     gain = np.concatenate([[0], np.cumsum(votes)])
     seed = int(seeds[middle])
@@ -88,7 +95,7 @@ def _grow(patch: Patch, palette: Palette, top: int, seeds: Array, centred: bool)
     if not palette.holds(np.median(line[left:right], axis=0)):
         return None
     # Scenery fades out, where a bar starts abruptly.
-    if strangeness[max(0, left - HEIGHT) : left + 1].max() < 1.5 * _TOLERANCE:
+    if np.ptp(strangeness[max(0, left - HEIGHT) : left + HEIGHT]) < _TOLERANCE:
         return None
     if centred:
         axis = patch.line(top + HEIGHT // 2 - 1, top + HEIGHT // 2 + 1)
@@ -104,7 +111,10 @@ def _point(beyond: Array, colour: Array) -> int:
     if len(beyond) <= reach:
         return 0
     track = beyond[reach]
-    return int((distance(beyond[: reach + 1], track) <= distance(colour, track) / 2).argmax())
+    columns = beyond[: reach + 1]
+    like_track = distance(columns, track) <= distance(colour, track) / 2
+    # Near the end of the track, that sample is scenery. Darkness then stops the tip.
+    return int((like_track | (columns.max(axis=1) < colour.max() / 2)).argmax())
 
 
 def pale_end(beyond: Array, colour: Array) -> int:
@@ -116,28 +126,5 @@ def pale_end(beyond: Array, colour: Array) -> int:
         return 0
     # A grey trail is as pale as a fade, but keeps none of the fill's tint.
     paler = white[:tick].min() > whiteness(colour)
-    tinted = tint(beyond[:tick].mean(axis=0)) @ tint(colour) > 0.2 * tint(colour) @ tint(colour)
+    tinted = tint_share(beyond[:tick].mean(axis=0), colour) > 0.2
     return tick + 1 if paler and tinted else 0
-
-
-def find_remnant(patch: Patch, palette: Palette, start: Fill, right: int) -> Fill | None:
-    """The sliver of fill, perhaps of no width, in a track that is otherwise dark and empty."""
-    top, left = start.top, start.left
-    line = patch.line(top + 2, top + HEIGHT - 2)[left:right]
-    above = patch.line(top - RIM, top - RIM + 2)[left:right].max(axis=1)
-    below = patch.line(top + HEIGHT + RIM - 2, top + HEIGHT + RIM)[left:right].max(axis=1)
-    light = line.max(axis=1)
-    # Dark scenery is not a track: a track is darker than both its sides, or lighter than both.
-    steps = np.median([light - above, light - below], axis=1)
-    if steps.min() < _FAINTEST_TRACK and steps.max() > -_FAINTEST_TRACK:
-        return None
-    colour = palette.colours[0]
-    dark = light < 0.7 * np.maximum(colour.max(), np.maximum(above, below))
-    empty = dark & (tint(line) @ tint(colour) <= 0.6 * tint(colour) @ tint(colour))
-    width = pale_end(line, colour)
-    if width == 0:
-        width = int(empty[:HEIGHT].argmax())
-    rest = empty[width + 2 : -HEIGHT]
-    if rest.size == 0 or not rest[:HEIGHT].all() or rest.mean() < 0.9:
-        return None
-    return Fill(top, left, left + (width if width > 2 else 0))

@@ -17,6 +17,7 @@ Box = tuple[int, int, int, int]
 HEIGHT = 8  # of every bar in its patch, so that all lengths in this package are in eighths of a bar
 RIM = 5  # rows above and below a bar that are looked at with it
 STRETCH = 0.05  # how much longer or shorter than its box a bar may be, as in a cropped screenshot
+_THINNEST = 2.5  # pixels of the window
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,12 @@ class Patch:
     scale: float
 
     @classmethod
-    def cut(cls, image: Image, bar: Bar) -> Self:
+    def cut(cls, image: Image, bar: Bar) -> Self | None:
+        """None if the window is too small to show the bar."""
         height, width = image.shape[:2]
         left, top, right, bottom = bar.pixel_box(width, height)
+        if bottom - top < _THINNEST:
+            return None
         scale = (bottom - top) / HEIGHT
         slack = math.ceil(bar.slack / (bar.box[3] - bar.box[1]) * HEIGHT) + 2
         length = (right - left) / scale
@@ -53,7 +57,7 @@ class Patch:
 
     def line(self, top: int, bottom: int) -> Array:
         """The mean colour of each column, over these rows."""
-        return cv2.reduce(self.pixels[top:bottom], 0, cv2.REDUCE_AVG, dtype=cv2.CV_32F)[0]
+        return cv2.reduce(self.pixels[top:bottom], 0, cv2.REDUCE_AVG, dtype=cv2.CV_32F).squeeze(0)
 
     def in_window(self, left: float, top: int, right: float) -> Box:
         """The window's pixels under a bar of the patch."""

@@ -1,6 +1,5 @@
 """From a picture to fractions."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -9,8 +8,11 @@ import numpy as np
 from mikiri_actors.game.hud import track
 from mikiri_actors.game.hud.bar import Bar
 from mikiri_actors.game.hud.colour import Palette
-from mikiri_actors.game.hud.fill import Fill, find_fills, find_remnant
+from mikiri_actors.game.hud.empty import find_empty
+from mikiri_actors.game.hud.fill import Fill, find_fills
 from mikiri_actors.game.hud.patch import HEIGHT, STRETCH, Box, Image, Patch
+
+_SURE_WIDTH = 6 * HEIGHT  # of a fill that is taken for a bar even where scenery hides its marker
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class HudReader:
 
     def read(self, image: Image) -> dict[str, float | None]:
         """How full each bar is in a BGR or BGRA picture of the client area; None if unknown."""
-        return {name: found and found.fraction for name, found in self.find(image).items()}
+        return {name: found.fraction if found else None for name, found in self.find(image).items()}
 
     def find(self, image: Image) -> dict[str, Reading | None]:
         """Like `read`, with the place where each bar was found."""
@@ -42,12 +44,19 @@ class HudReader:
 
 def _find(image: Image, bar: Bar, palette: Palette) -> Reading | None:
     patch = Patch.cut(image, bar)
+    if patch is None:
+        return None
     doubtful = []
     for fill in find_fills(patch, palette, centred=bar.grows == "centre"):
         if span := _track_around(patch, bar, fill):
             return _reading(patch, fill, *span)
         doubtful.append(fill)
-    return _find_empty(patch, bar, palette, doubtful)
+    if empty := find_empty(patch, bar, palette):
+        sliver, end = empty
+        # The pale end of a fill can pass for the cap at the start of an empty track.
+        if all(abs(fill.top - sliver.top) >= HEIGHT for fill in doubtful):
+            return _reading(patch, sliver, sliver.left, end)
+    return None
 
 
 def _track_around(patch: Patch, bar: Bar, fill: Fill) -> tuple[float, float] | None:
@@ -56,41 +65,24 @@ def _track_around(patch: Patch, bar: Bar, fill: Fill) -> tuple[float, float] | N
     if width > patch.length * (1 + STRETCH) + HEIGHT:
         return None
     if bar.grows == "centre":
-        centre = (fill.left + fill.right) / 2
-        if width < HEIGHT or (
-            bar.marker == "tick" and not track.has_tick(patch, fill.top, int(centre))
-        ):
-            return None
-        return centre - patch.length / 2, centre + patch.length / 2
-    if end := _marked_end(patch, bar, fill):
-        return fill.left, end
-    # Scenery can hide a marker. A long fill is proof enough of a bar whose length is known.
-    if bar.shortest == 1 and width >= (HEIGHT // 2 if bar.marker == "none" else 6 * HEIGHT):
-        return fill.left, fill.left + patch.length
-    return None
+        centre = (fill.left + fill.right) // 2
+        real = width >= HEIGHT and (bar.marker == "none" or track.has_tick(patch, fill.top, centre))
+        return (centre - patch.length / 2, centre + patch.length / 2) if real else None
 
-
-def _find_empty(patch: Patch, bar: Bar, palette: Palette, doubtful: list[Fill]) -> Reading | None:
-    """A bar with too little fill to be found by. Both ends of its track must be marked."""
-    find_start = {"caps": track.start_by_cap, "rail": track.start_by_rail}.get(bar.marker)
-    if not find_start or not (start := find_start(patch)):
-        return None
-    if any(abs(fill.top - start.top) < HEIGHT for fill in doubtful):
-        return None
-    end = _marked_end(patch, bar, start)
-    if not end or not (fill := find_remnant(patch, palette, start, end)):
-        return None
-    return _reading(patch, fill, fill.left, end)
-
-
-def _marked_end(patch: Patch, bar: Bar, fill: Fill) -> int | None:
-    shortest, longest = patch.length * bar.shortest * (1 - STRETCH), patch.length * (1 + STRETCH)
-    ends = range(fill.left + math.ceil(shortest), fill.left + math.ceil(longest) + 2)
-    if bar.marker == "caps":
-        return track.end_by_cap(patch, fill, ends)
-    if bar.marker == "rail":
-        return track.end_by_rail(patch, fill, ends)
-    return None
+    by_box = fill.left, fill.left + patch.length
+    if bar.marker == "none":
+        return by_box if width >= HEIGHT // 2 else None
+    end = track.find_end(patch, bar, fill)
+    if end is None:
+        return by_box if width >= _SURE_WIDTH and bar.shortest == 1 else None
+    # A blob of colour and one light stroke can be scenery, so a short fill needs a second sign.
+    sure = (
+        width >= _SURE_WIDTH
+        or bar.marker == "rail"
+        or track.has_cap(patch, fill.top, fill.left)
+        or (bar.shortest == 1 and track.shows_beyond(patch, fill, end))
+    )
+    return (fill.left, end) if sure else None
 
 
 def _reading(patch: Patch, fill: Fill, left: float, right: float) -> Reading:

@@ -1,17 +1,62 @@
 """Finding the light marks of a bar's track: caps, a rail or a centre tick."""
 
+import math
+
 import cv2
 import numpy as np
 
+from mikiri_actors.game.hud.bar import Bar
 from mikiri_actors.game.hud.colour import whiteness
 from mikiri_actors.game.hud.fill import LONGEST_FADE, Fill
-from mikiri_actors.game.hud.patch import HEIGHT, RIM, Array, Patch
+from mikiri_actors.game.hud.patch import HEIGHT, RIM, STRETCH, Array, Patch
 
 _MIN_CONTRAST = 20  # in whiteness, between a mark and what lies beside it
+FAINTEST = 4  # grey levels between an empty track and the scenery
 _RAIL_ROWS = slice(HEIGHT - 1, HEIGHT + 3)
 
 
-def end_by_cap(patch: Patch, fill: Fill, ends: range) -> int | None:
+def find_end(patch: Patch, bar: Bar, fill: Fill) -> int | None:
+    """Where the bar's marker says that the track of this fill ends."""
+    shortest, longest = patch.length * bar.shortest * (1 - STRETCH), patch.length * (1 + STRETCH)
+    ends = range(fill.left + math.ceil(shortest), fill.left + math.ceil(longest) + 2)
+    find = {"caps": _end_by_cap, "rail": _end_by_rail}.get(bar.marker)
+    return find(patch, fill, ends) if find else None
+
+
+def find_start(patch: Patch, bar: Bar) -> Fill | None:
+    """A fill of no width, where the bar's marker says that its track starts."""
+    find = {"caps": _start_by_cap, "rail": _start_by_rail}.get(bar.marker)
+    return find(patch) if find else None
+
+
+def scenery_beside(patch: Patch, top: int) -> Array:
+    """The brightness of each column a little above the bar, and a little below it."""
+    rims = top - RIM, top + HEIGHT + RIM - 2
+    return np.array([patch.line(row, row + 2).max(axis=1) for row in rims])
+
+
+def shows_beyond(patch: Patch, fill: Fill, end: int) -> bool:
+    """Whether the track from the fill to this end differs from the scenery on both its sides."""
+    inside = patch.line(fill.top + 2, fill.top + HEIGHT - 2).max(axis=1)
+    steps = np.abs(inside - scenery_beside(patch, fill.top))[:, fill.right : end]
+    return steps.size == 0 or bool(np.median(steps, axis=1).min() >= FAINTEST)
+
+
+def has_cap(patch: Patch, top: int, column: int, *, bold: bool = False) -> bool:
+    """Whether a cap sticks out of both sides of the bar, at or just before this column."""
+    _, tall = _strokes(patch.pixels[top - RIM : top + HEIGHT + RIM])
+    score = tall[0, max(0, column - HEIGHT) : column + 2].max()
+    return bool(score >= _MIN_CONTRAST * (3 if bold else 0.5))
+
+
+def has_tick(patch: Patch, top: int, centre: int) -> bool:
+    """Whether a thin light stroke crosses the bar at about this column."""
+    white = whiteness(patch.line(top + 1, top + HEIGHT - 1))
+    tick = centre - 3 + int(white[centre - 3 : centre + 4].argmax())
+    return bool(white[tick] - max(white[tick - 3], white[tick + 3]) >= _MIN_CONTRAST)
+
+
+def _end_by_cap(patch: Patch, fill: Fill, ends: range) -> int | None:
     """The column of the first clear cap after the fill, among the possible ends."""
     proud, tall = _strokes(patch.pixels[fill.top - RIM : fill.top + HEIGHT + RIM])
     # A short search meets little scenery, so a cap that is lost against a light sky will do.
@@ -26,11 +71,18 @@ def end_by_cap(patch: Patch, fill: Fill, ends: range) -> int | None:
     return first + int((caps >= clear).argmax())
 
 
-def start_by_cap(patch: Patch) -> Fill | None:
+def _start_by_cap(patch: Patch) -> Fill | None:
     """An empty fill just behind the clearest cap."""
     caps, _ = _strokes(patch.pixels[:, : 2 * patch.slack])
-    row, column = divmod(int(caps.argmax()), caps.shape[1])
-    return Fill(row + RIM, column + 2, column + 2) if caps[row, column] >= _MIN_CONTRAST else None
+    best, column = divmod(int(caps.argmax()), caps.shape[1])
+    if caps[best, column] < _MIN_CONTRAST:
+        return None
+    # A tall cap fits several rows equally well, and the bar is at its middle.
+    rows = np.flatnonzero(caps[:, column] >= caps[best, column] / 2)
+    row = round(rows[abs(rows - best) <= HEIGHT].mean())
+    # At the edge of the search this may be only the tip of a cap, beside a bar that is not empty.
+    inside = abs(row - patch.slack) <= max(1, patch.slack - HEIGHT // 2)
+    return Fill(row + RIM, column + 2, column + 2) if inside else None
 
 
 def _strokes(pixels: Array) -> tuple[Array, Array]:
@@ -57,7 +109,7 @@ def _rises(patch: Patch, top: int) -> Array:
     return np.where(white > 1.4 * before, white - before, 0)
 
 
-def end_by_rail(patch: Patch, fill: Fill, ends: range) -> int | None:
+def _end_by_rail(patch: Patch, fill: Fill, ends: range) -> int | None:
     """Where the rail under the fill ends, if that is among the possible ends."""
     rows = patch.pixels[fill.top : fill.top + HEIGHT + RIM, fill.left :]
     white = whiteness(rows).astype(np.float32)
@@ -77,7 +129,7 @@ def end_by_rail(patch: Patch, fill: Fill, ends: range) -> int | None:
     return max(end, fill.right)
 
 
-def start_by_rail(patch: Patch) -> Fill | None:
+def _start_by_rail(patch: Patch) -> Fill | None:
     """An empty fill above a light line.
 
     Bars with rails come in stacks, and empty ones look alike, so this looks no farther than half a
@@ -91,10 +143,3 @@ def start_by_rail(patch: Patch) -> Fill | None:
     if rises[row] + rises[row + 1] < _MIN_CONTRAST:
         return None
     return Fill(first + row - HEIGHT, left, left)
-
-
-def has_tick(patch: Patch, top: int, centre: int) -> bool:
-    """Whether a thin light stroke crosses the bar at about this column."""
-    white = whiteness(patch.line(top + 1, top + HEIGHT - 1))
-    tick = centre - 3 + int(white[centre - 3 : centre + 4].argmax())
-    return bool(white[tick] - max(white[tick - 3], white[tick + 3]) >= _MIN_CONTRAST)
