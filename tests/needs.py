@@ -6,8 +6,11 @@ import shutil
 import pytest
 
 
+def unavailable(reason):
+    """Skips the test. CI installs all that tests need, so there it fails instead."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 def need_programs(*programs):
-    """Skips the test without these programs. CI installs them, so there it fails instead."""
-    missing = [program for program in programs if not shutil.which(program)]
-    if missing:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {', '.join(missing)}")
+    if missing := [program for program in programs if not shutil.which(program)]:
+        unavailable(f"needs {', '.join(missing)}")

@@ -37,21 +37,20 @@ class Atari:
             actions=tuple(action.name.lower() for action in self._envs.ale.get_action_set()),
             tick_s=FRAME_SKIP / 60,
         )
-        self._seed = seed
-        self._camera = camera
         self._actions: np.ndarray | None = None
         self._no_vectors = np.zeros((count, 0), np.float32)
-        # The vector environment shows only processed frames, so a twin of the first game, with
-        # the same seed and actions, supplies the picture.
-        self._twin = _vector_env(config, 1, SCREEN_HEIGHT, SCREEN_WIDTH, True) if camera else None
+        self._first_frames, info = self._envs.reset(seed=seed)  # type: ignore[var-annotated]
+        self._lives = info["lives"]
+        self._camera = camera
+        if camera:
+            # The vector environment shows only processed frames, so a twin of the first game,
+            # with the same seed and actions, supplies the picture.
+            self._twin = _vector_env(config, 1, SCREEN_HEIGHT, SCREEN_WIDTH, colour=True)
+            self._picture: Any = self._twin.reset(seed=seed)[0]
 
     def poll(self) -> Turn:
         if self._actions is None:
-            frames, info = self._envs.reset(seed=self._seed)  # type: ignore[var-annotated]
-            self._lives = info["lives"]
-            if self._twin:
-                self._picture: Any = self._twin.reset(seed=self._seed)[0]
-            return Turn(None, self._observation(frames))
+            return Turn(None, self._observation(self._first_frames))
 
         frames, rewards, terminated, truncated, info = self._envs.recv()
         over = terminated | truncated
@@ -75,7 +74,7 @@ class Atari:
     def act(self, actions: np.ndarray) -> None:
         self._actions = actions
         self._envs.send(actions)
-        if self._twin and self._camera:
+        if self._camera:
             self._camera(self._picture[0, 0])
             self._picture = self._twin.step(actions[:1])[0]
 

@@ -63,6 +63,7 @@ def _private_settings(home: Path) -> dict[str, str]:
         "HOME": str(home),
         "PYTHONUSERBASE": site.getuserbase(),  # `pip install --user` is found by the real HOME.
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On every system, this means loopback alone.
+        "RAY_worker_niceness": "0",  # At Ray's 15, any other busy program starves the run.
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
         "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",

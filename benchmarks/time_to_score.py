@@ -1,0 +1,103 @@
+"""Trains mikiri and its peers one after the other, for the same time on the same cores.
+
+Each run's result goes to benchmarks/results/, and the table and plot in the docs are made from
+all results there for the game.
+"""
+
+import argparse
+import csv
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from benchmarks.report import RESULTS, write_report
+
+AGENTS = ("mikiri", "mikiri-serial", "sb3-ppo", "sb3-dqn")
+EPISODES = 30
+CURVE_EVERY_S = 10
+CURVE_GAMES = 50
+
+
+def commands(agent: str, game: str, folder: Path) -> tuple[list[str], list[str]]:
+    """How to train the agent, and how to evaluate it."""
+    family, _, kind = agent.partition("-")
+    if family == "sb3":
+        program, rest = [sys.executable, "-m", "benchmarks.sb3"], [kind, game, "--run", str(folder)]
+        return [*program, "train", *rest], [*program, "eval", *rest]
+    program = [sys.executable, "-m", "mikiri"]
+    train = [*program, "train", game, "--run", str(folder), *([f"--{kind}"] if kind else [])]
+    return train, [*program, "eval", str(folder), "--json"]
+
+
+def run_for_peak_memory(command: list[str]) -> int:
+    """The most bytes that the command and its children held, with shared pages counted once."""
+    process, peak = psutil.Popen(command, stdout=sys.stderr), 0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_full_info().pss for member in family))
+        with suppress(psutil.TimeoutExpired):
+            process.wait(10)
+    if process.returncode:
+        sys.exit(f"Failed: {' '.join(command)}")
+    return peak
+
+
+def curve_of(episodes: Path) -> list[tuple[float, int, float]]:
+    """Seconds, steps and the mean score of the last games, from the first game to the last."""
+    with episodes.open() as file:
+        rows = [(row["wall_s"], row["env_steps"], row["score"]) for row in csv.DictReader(file)]
+    wall_s, steps, scores = np.array(rows, float).T
+    marks = np.arange(wall_s[0], wall_s[-1] + CURVE_EVERY_S, CURVE_EVERY_S)
+    return [
+        (wall_s[end - 1], int(steps[end - 1]), round(scores[:end][-CURVE_GAMES:].mean(), 1))
+        for end in np.unique(wall_s.searchsorted(marks, side="right"))
+    ]
+
+
+def measure(agent: str, game: str, seed: int, minutes: float, folder: Path) -> dict[str, Any]:
+    train, evaluate = commands(agent, game, folder)
+    peak = run_for_peak_memory([*train, "--seed", str(seed), "--minutes", str(minutes)])
+    began = time.monotonic()
+    scored = json.loads(subprocess.check_output([*evaluate, "--episodes", str(EPISODES)]))
+    return {
+        "agent": agent,
+        "seed": seed,
+        "minutes": minutes,
+        "cores": len(psutil.Process().cpu_affinity()),
+        "peak_bytes": peak,
+        "eval_s": round(time.monotonic() - began, 1),
+        "scores": scored["scores"],
+        "curve": curve_of(folder / "episodes.csv"),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--game", default="breakout")
+    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--agents", nargs="*", choices=AGENTS, default=AGENTS)
+    parser.add_argument("--keep", type=Path, help="keep the run folders here")
+    args = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as scratch:
+        for seed in args.seeds:
+            for agent in args.agents:
+                name = f"{args.game}-{agent}-{args.minutes:g}min-seed{seed}"
+                folder = (args.keep or Path(scratch)) / name
+                result = measure(agent, args.game, seed, args.minutes, folder)
+                (RESULTS / f"{name}.json").write_text(json.dumps(result) + "\n")
+    print(write_report(args.game))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+import torch
+
+from mikiri_core.chunk import End
+from mikiri_core.config import LearnerConfig
+from mikiri_core.network import Network, Seen
+from mikiri_learner import dqn
+from mikiri_learner.returns import squash, unsquash
+from mikiri_learner.round import RoundMaker
+from tests.learner.literal import literal_lambda_return
+from tests.makers import CONTRACT, MANIFEST, make_chunk
+
+
+def targets_of(network, chunks, **settings):
+    config = LearnerConfig(round_chunks=len(chunks), **settings)
+    round_ = RoundMaker(CONTRACT, config, torch.device("cpu"))(chunks)
+    return dqn.targets(network, round_, config)
+
+
+def always_ten(seen, stacks):
+    return torch.full((len(stacks), 2), 10.0)
+
+
+def quiet_chunk(steps, end, **fields):
+    return make_chunk(steps, end, rewards=np.zeros((steps, 2), np.float32), **fields)
+
+
+def test_a_time_out_bootstraps_and_a_death_does_not():
+    ends = End.TERMINAL, End.TIMEOUT, End.CUT, End.FULL
+    targets = targets_of(always_ten, [quiet_chunk(5, end) for end in ends], gamma=0.9)
+    assert targets[:, 4].tolist() == pytest.approx([0, 9, 9, 9])
+
+
+@pytest.mark.parametrize(("ends_return", "expected"), [(True, 0), (False, 9)])
+def test_whether_a_lost_life_ends_the_return_is_the_learners_choice(ends_return, expected):
+    chunk = quiet_chunk(3, End.FULL, life_lost=np.array([False, True, False]))
+    targets = targets_of(
+        always_ten, [chunk], gamma=0.9, trace_decay=0, life_ends_return=ends_return
+    )
+    assert targets[0, :3].tolist() == pytest.approx([9, expected, 9])
+
+
+@pytest.mark.parametrize("clip", [True, False])
+def test_targets_equal_their_slow_twin_step_by_step(clip):
+    torch.manual_seed(0)
+    network = Network(MANIFEST, bf16=False).requires_grad_(False)
+    network.head.weight *= 50
+    chunks = [
+        make_chunk(32, End.FULL, 1),
+        make_chunk(7, End.TERMINAL, 2),
+        make_chunk(1, End.CUT, 3),
+    ]
+    settings = {"gamma": 0.9, "trace_decay": 0.7, "action_gap": 0.4, "reward_weights": {"y": -2}}
+    fast = targets_of(network, chunks, clip_rewards=clip, **settings)
+
+    def q_at(chunk, t):
+        seen = Seen.zeros(3, CONTRACT)
+        seen.put(0, chunk.frames[t : t + 3], chunk.vectors[t : t + 3])
+        return network(seen, torch.tensor([[0, 1, 2]]))[0]
+
+    for row, chunk in enumerate(chunks):
+        q = [q_at(chunk, t) for t in range(len(chunk) + 1)]
+        v = [float(each.max() if clip else unsquash(each.max())) for each in q[1:]]
+        r = [float(np.clip(x - 2 * y, -1, 1) if clip else x - 2 * y) for x, y in chunk.rewards]
+        discount = [0.9] * (len(chunk) - 1) + [0 if chunk.end == End.TERMINAL else 0.9]
+        for t, action in enumerate(chunk.actions):
+            value = torch.tensor(literal_lambda_return(r[t:], discount[t:], v[t:], 0.7))
+            slow = (value if clip else squash(value)) - 0.4 * (q[t].max() - q[t][action])
+            assert fast[row, t].item() == pytest.approx(slow.item(), abs=1e-3)

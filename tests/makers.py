@@ -1,0 +1,55 @@
+"""Configs, manifests and chunks for tests."""
+
+import numpy as np
+
+from mikiri_actors.emulators import contract_of
+from mikiri_cluster.crew import Plan
+from mikiri_core.chunk import Chunk, End, Game, Token
+from mikiri_core.config import Config, NetworkConfig
+from mikiri_core.manifest import Contract, Manifest
+from mikiri_core.schema import merged
+from mikiri_learner.messages import Count, Orders
+
+CONTRACT = Contract(
+    game="toy", frame=(36, 36, 1), vector=2, stack=3, actions=("a", "b"), reward_terms=("x", "y")
+)
+MANIFEST = Manifest(run_id="toy", contract=CONTRACT, network=NetworkConfig(hidden=32))
+FRESH = Orders(Count({}, 0), wall_s=0, checkpoint=False)
+
+SMALL = {
+    "env": {"size": 36, "count": 4},
+    "network": {"channels": [8, 8, 8], "hidden": 32},
+    "learner": {"warmup_steps": 128, "round_chunks": 8, "batch_size": 32},
+    "explore": {"steps": 2000},
+}
+
+
+def toy_id(name):
+    return f"gym:tests.toys:{name}-v0"
+
+
+def make_config(toy="Cue", **tables):
+    return Config.model_validate(merged(SMALL, {"env": {"id": toy_id(toy)}}, tables))
+
+
+def make_plan(store, redis_url, config):
+    manifest = Manifest(
+        run_id=store.run_id, contract=contract_of(config.env), network=config.network
+    )
+    return Plan(config, manifest, redis_url)
+
+
+def make_chunk(steps=32, end=End.FULL, seed=0, contract=CONTRACT, **fields):
+    rng, seen = np.random.default_rng(seed), contract.stack + steps
+    drawn = {
+        "frames": rng.integers(256, size=(seen, *contract.frame), dtype=np.uint8),
+        "vectors": rng.normal(size=(seen, contract.vector)).astype(np.float32),
+        "actions": rng.integers(len(contract.actions), size=steps, dtype=np.int32),
+        "log_probs": -rng.random(steps, np.float32),
+        "rewards": rng.normal(size=(steps, len(contract.reward_terms))).astype(np.float32),
+        "life_lost": np.zeros(steps, bool),
+        "end": end,
+        "weights": Token(1, seed),
+        "game": Game(float(seed), steps, "over") if end.ends_game else None,
+    }
+    return Chunk(**drawn | fields)

@@ -1,0 +1,62 @@
+import re
+
+import pytest
+
+from mikiri.settings import parse_assignments, resolve
+from mikiri_cluster.folder import RunFolder
+from mikiri_core.errors import MikiriError
+
+TEXT = '# 打砖块\n[env]\nid = "pong"\n\n[learner]\ngamma = 0.9\n\n[budget]\nminutes = 5\n'
+
+
+@pytest.fixture
+def config_of(tmp_path):
+    def load(data, *assignments):
+        path = tmp_path / "我的 run.TOML"
+        path.write_bytes(data.encode() if isinstance(data, str) else data)
+        return resolve(str(path), parse_assignments(assignments), RunFolder(tmp_path / "run"))
+
+    return load
+
+
+def test_a_file_from_notepad_reads_like_a_clean_one(config_of):
+    assert config_of("\ufeff" + TEXT.replace("\n", "\r\n")) == config_of(TEXT)
+    assert config_of(TEXT).learner.gamma == 0.9
+
+
+def test_assignments_win_and_a_new_budget_replaces_the_old_whole(config_of):
+    config = config_of(TEXT, "learner.gamma=0.5", "network.channels=[4, 5, 6]", "budget.steps=7")
+    assert (config.learner.gamma, config.network.channels) == (0.5, (4, 5, 6))
+    assert (config.budget.minutes, config.budget.steps) == (None, 7)
+
+
+def test_a_file_that_names_a_gymnasium_game_starts_from_that_preset(config_of):
+    assert not config_of('env.id = "gym:CartPole-v1"').learner.clip_rewards
+
+
+@pytest.mark.parametrize(
+    ("data", "assignment", "message"),
+    [
+        (TEXT.encode("utf-16"), "seed=1", "Save it as UTF-8"),
+        (TEXT.replace("0.9", "0,9"), "seed=1", "line 6"),
+        (
+            TEXT.replace("gamma", "Gamma"),
+            "seed=1",
+            'run.TOML: unknown key "learner.Gamma". Did you',
+        ),
+        (TEXT.replace("learner", "lerner"), "seed=1", 'Did you mean "learner.gamma"?'),
+        (TEXT.replace("0.9", "nan"), "seed=1", "learner.gamma: Input should be a finite number"),
+        ("seed = 1", "seed=1", "env: Field required"),
+        ("a = " + "[" * 5000, "seed=1", "nested too deeply"),
+        ("#" * 2**21, "seed=1", "at most 1 MiB"),
+        (TEXT, "gamma=0.5", 'Did you mean "learner.gamma"?'),
+        (TEXT, "learner.gamma=2", "learner.gamma: Input should be less than or equal to 1, not 2."),
+        (TEXT, "learner.gamma", "--set takes key=value"),
+        (TEXT, "cluster.actors=many", 'give "auto" or a whole number'),
+        (TEXT, "cluster.actors=99", "99 actors cannot share 32 games"),
+    ],
+    ids=lambda value: str(value)[-20:],
+)
+def test_a_mistake_is_named(config_of, data, assignment, message):
+    with pytest.raises(MikiriError, match=re.escape(message)):
+        config_of(data, assignment)

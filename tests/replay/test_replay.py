@@ -1,0 +1,155 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mikiri_core.chunk import ChunkCodec, Token
+from mikiri_core.config import ReplayConfig
+from mikiri_core.errors import MikiriError
+from mikiri_replay.index import Entry, Index
+from mikiri_replay.producer import Producer
+from mikiri_replay.replay import Replay
+from mikiri_replay.store import Refused, ReplayDown, Server, Store, stream_name
+from mikiri_replay.weights import publish_weights, weights_other_than
+from tests.makers import CONTRACT, make_chunk
+
+RNG = np.random.default_rng(0)
+FIRST, SECOND = stream_name("actor", 9), stream_name("actor", 10)
+
+
+def write(store, stream, numbers, steps=10, first_seed=0):
+    chunks = {number: make_chunk(steps, seed=first_seed + number) for number in numbers}
+    encode = ChunkCodec(CONTRACT).encode
+    return Producer(store, stream).write({n: encode(chunk) for n, chunk in chunks.items()})
+
+
+def open_replay(store, cursors=(), **cap):
+    return Replay(store, CONTRACT, ReplayConfig(**cap), dict(cursors))
+
+
+def stored(store, stream):
+    with store.talk() as client:
+        return [int(id_.split(b"-")[0]) for id_, _ in client.xrange(store.stream(stream))]
+
+
+def sampled(replay, count=300):
+    return Counter(chunk.weights.number for chunk in replay.sample(count, RNG))
+
+
+def test_a_retried_write_adds_nothing_twice_even_after_a_trim(store):
+    replay = open_replay(store, steps=10)
+    write(store, FIRST, [1, 2])
+    assert len(replay.read()) == 2
+    replay.trim(replay.cursors)
+    assert write(store, FIRST, [1, 2, 3]) == 2
+    assert [arrival.entry.number for arrival in replay.read()] == [3]
+
+
+def test_sampling_is_uniform_over_streams_of_any_length(store):
+    write(store, "a:1", [1], steps=2)
+    write(store, "b:1", range(2, 5))
+    replay = open_replay(store)
+    replay.read()
+    counts = sampled(replay, 2000)
+    assert [counts[number] for number in range(1, 5)] == pytest.approx([500] * 4, abs=70)
+
+
+def test_the_oldest_chunks_go_but_not_before_their_count_is_saved(store):
+    write(store, FIRST, range(1, 9))
+    replay = open_replay(store, steps=30)
+    replay.read()
+    assert sampled(replay).keys() == {6, 7, 8}
+    replay.trim({FIRST: 2})
+    assert stored(store, FIRST) == [3, 4, 5, 6, 7, 8]
+    replay.trim({FIRST: 8})
+    assert stored(store, FIRST) == [6, 7, 8]
+
+
+def test_an_emptied_stream_goes_once_its_producer_has_a_newer_one(store):
+    replay = open_replay(store, steps=10)
+    for stream in (FIRST, SECOND, "other:1"):
+        write(store, stream, [1])
+        replay.read()
+    replay.trim(dict(replay.cursors))
+    assert replay.cursors == {SECOND: 1, "other:1": 1}
+    with store.talk() as client:
+        assert not client.exists(store.stream(FIRST))
+        assert client.scard(store.streams) == client.hlen(store.cursors) == 2
+
+
+def test_a_reopened_replay_keeps_the_newest_chunks_of_all_streams(store):
+    write(store, "late:1", range(1, 4), first_seed=1000)
+    write(store, "long:1", range(1, 301), steps=1)
+    replay = open_replay(store, {"late:1": 2, "long:1": 300}, steps=32)
+    assert [arrival.entry[:2] for arrival in replay.read()] == [("late:1", 3)]
+    assert sampled(replay).keys() == {299, 300, 1001, 1002, 1003}
+
+
+def test_chunks_that_redis_has_lost_leave_the_index(store):
+    write(store, FIRST, range(1, 5))
+    replay = open_replay(store)
+    replay.read()
+    with store.talk() as client:
+        client.xdel(store.stream(FIRST), "1-0", "3-0")
+        assert sampled(replay).keys() == {2, 4} and replay.index.steps == 20
+        client.delete(store.stream(FIRST))
+    assert replay.sample(5, RNG) == []
+
+
+def test_two_runs_share_a_redis_and_nothing_else(store, redis_url):
+    write(store, FIRST, [1])
+    publish_weights(store, Token(1, 1), b"ours")
+    other = Store(redis_url, "other")
+    assert open_replay(other).read() == [] and weights_other_than(other, None) is None
+
+
+@given(st.lists(st.tuples(st.integers(0, 32), st.integers(1, 500)), min_size=1, max_size=60))
+def test_the_index_holds_the_longest_tail_within_both_caps(sizes):
+    index = Index(ReplayConfig(steps=100, megabytes=0.002))
+    entries = [Entry("s", number, steps, size) for number, (steps, size) in enumerate(sizes)]
+    evicted = [gone for entry in entries for gone in index.add(entry)]
+    kept = entries[len(evicted) :]
+    assert evicted == entries[: len(evicted)]
+    assert index.steps == sum(entry.steps for entry in kept) <= 100
+    assert index.bytes == sum(entry.size for entry in kept) <= 2000
+    if evicted:
+        assert index.steps + evicted[-1].steps > 100 or index.bytes + evicted[-1].size > 2000
+
+
+def test_weights_are_fetched_when_their_token_differs_even_if_it_is_older(store):
+    publish_weights(store, Token(1, 5), b"five")
+    assert weights_other_than(store, Token(1, 5)) is None
+    assert weights_other_than(store, Token(2, 9)) == b"five"
+
+
+def test_chunks_outlive_redis_and_weights_do_not(own_redis):
+    store = Store(own_redis.url, "run")
+    write(store, FIRST, [1, 2])
+    publish_weights(store, Token(1, 1), b"weights")
+    own_redis.close()
+    own_redis.revive()
+    assert stored(Store(own_redis.url, "run"), FIRST) == [1, 2]
+    assert weights_other_than(Store(own_redis.url, "run"), None) is None
+
+
+def test_a_full_redis_takes_none_of_a_write_and_all_of_its_retry(own_redis):
+    store = Store(own_redis.url, "run")
+    with store.talk() as client:
+        client.config_set("maxmemory", 1)
+        with pytest.raises(ReplayDown, match="maxmemory"):
+            write(store, FIRST, [1, 2])
+        client.config_set("maxmemory", 0)
+    write(store, FIRST, [1, 2])
+    assert stored(store, FIRST) == [1, 2]
+
+
+def test_our_redis_needs_its_password_and_errors_never_show_one(redis_url):
+    address = redis_url.rpartition("@")[2]
+    for url in (f"redis://{address}", f"redis://:hunter2@{address}"):
+        with pytest.raises(Refused) as refusal:
+            Server(url).ping()
+        assert "hunter2" not in str(refusal.value)
+    with pytest.raises(MikiriError, match="not a Redis URL"):
+        Server("localhost:6379")
