@@ -1,0 +1,129 @@
+"""A game profile: one TOML file that says how to see and play a game. See docs/profiles.md."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from mikiri_actors.game.conditions import Box, Condition
+from mikiri_actors.game.desktop.keys import Key
+from mikiri_actors.game.hud import Bar
+from mikiri_core.chunk import CAUSE_BYTES
+from mikiri_core.errors import did_you_mean
+from mikiri_core.manifest import Contract
+from mikiri_core.schema import Table
+
+PREFIX = "game:"
+# Two frames at 60 Hz. A game that polls its keys can miss a shorter press.
+SHORTEST_HOLD_S = 1 / 30
+
+
+def _fits_a_chunk(name: str) -> str:
+    if not 0 < len(name.encode()) <= CAUSE_BYTES:
+        raise ValueError(f"a name takes 1 to {CAUSE_BYTES} bytes.")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_fits_a_chunk)]
+Seconds = Annotated[float, Field(ge=0, le=3600)]
+Hold = Annotated[float, Field(ge=SHORTEST_HOLD_S, le=60)]
+
+
+class Action(Table):
+    keys: tuple[Key, ...] = ()
+    hold_s: Hold | None = None  # Without it, the keys stay down until the next action.
+
+
+class ResetStep(Table):
+    keys: tuple[Key, ...] = ()
+    hold_s: Hold = 0.08
+    wait_s: Seconds = 0.25
+    until: tuple[Condition, ...] = ()
+    repeat: bool = False
+    limit_s: Seconds = 30
+
+
+class FightEnd(Table):
+    when: tuple[Condition, ...] = Field(min_length=1)
+    for_s: Seconds = 0.3
+    reset: tuple[ResetStep, ...] = ()
+
+
+class Fight(Table):
+    ready: tuple[Condition, ...] = ()
+    ready_s: Seconds = 60
+    refills: tuple[str, ...] = ()
+    limit_s: Seconds = 600
+    blind_s: Seconds = 60
+    reset_tries: int = Field(3, ge=1, le=100)
+
+
+class Profile(Table):
+    format: Literal[1] = 1
+    name: Name
+    window: str = Field(min_length=1)
+    calibrated: bool = True
+    rate: float = Field(10, ge=0.5, le=60)
+    offset_s: Seconds = 0.01
+    view: Box = (0, 0, 1, 1)
+    stop_key: Key = "f8"
+    pause_key: Key = "f7"
+    actions: dict[Name, Action] = Field(min_length=2, max_length=256)
+    bars: dict[Name, Bar] = Field({}, max_length=32)
+    rewards: dict[str, float] = Field(min_length=1)
+    endings: dict[Name, FightEnd] = {}
+    fight: Fight = Fight()
+    train: dict[str, Any] = {}
+
+    @property
+    def tick_s(self) -> float:
+        return 1 / self.rate
+
+    def contract(self, size: int, colour: bool, stack: int) -> Contract:
+        """The run chooses the frames' size, colour and stack, and the profile the rest."""
+        return Contract(
+            game=PREFIX + self.name,
+            view=self.view,
+            frame=(size, size, 3 if colour else 1),
+            readings=tuple(self.bars),
+            stack=stack,
+            actions=tuple(
+                f"{name} for {action.hold_s:g} s" if action.hold_s else name
+                for name, action in self.actions.items()
+            ),
+            vector=2 * len(self.bars) + len(self.actions),
+            tick_s=self.tick_s,
+            # Every term is recorded, weighted or not, so that stored play outlives new weights.
+            reward_terms=(*self.bars, *self.endings),
+        )
+
+    @property
+    def reward_weights(self) -> dict[str, float]:
+        return {term: self.rewards.get(term, 0.0) for term in (*self.bars, *self.endings)}
+
+    @model_validator(mode="after")
+    def _names_and_keys_agree(self) -> Self:
+        for name in self.bars.keys() & self.endings.keys():
+            raise ValueError(f'"{name}" names both a bar and an ending.')
+        for where, name, known in self._references():
+            if name not in known:
+                raise ValueError(f'{where}: there is no "{name}".{did_you_mean(name, known)}')
+        if self.stop_key == self.pause_key:
+            raise ValueError("stop_key and pause_key must differ.")
+        steps = [step for ending in self.endings.values() for step in ending.reset]
+        pressed = {key for action in self.actions.values() for key in action.keys}
+        pressed |= {key for step in steps for key in step.keys}
+        for key in pressed & {self.stop_key, self.pause_key}:
+            raise ValueError(f'"{key}" is the stop or the pause key, so it cannot also be played.')
+        if self.offset_s >= self.tick_s:
+            raise ValueError("offset_s must be shorter than a tick.")
+        return self
+
+    def _references(self) -> Iterator[tuple[str, str, list[str]]]:
+        bars = list(self.bars)
+        yield from (("rewards", name, [*bars, *self.endings]) for name in self.rewards)
+        yield from (("fight.refills", name, bars) for name in self.fight.refills)
+        yield from (("fight.ready", each.bar, bars) for each in self.fight.ready if each.bar)
+        for name, ending in self.endings.items():
+            conditions = [*ending.when, *(each for step in ending.reset for each in step.until)]
+            yield from ((f"endings.{name}", each.bar, bars) for each in conditions if each.bar)

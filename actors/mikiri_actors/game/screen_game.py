@@ -1,0 +1,149 @@
+"""A game on the screen, as a source for the acting loop."""
+
+import time
+from collections.abc import Generator
+
+import numpy as np
+
+from mikiri_actors.game.clock import Clock, now
+from mikiri_actors.game.conditions import Sight, all_hold
+from mikiri_actors.game.desktop import Desktop, WindowState
+from mikiri_actors.game.eyes import Eyes, is_black
+from mikiri_actors.game.hands import Hands
+from mikiri_actors.game.keyboard import Keyboard
+from mikiri_actors.game.profile import Profile
+from mikiri_actors.game.referee import Referee
+from mikiri_actors.game.reset import Stuck, reset
+from mikiri_actors.source import Observation, Outcome, Turn
+from mikiri_core.manifest import Contract
+
+# After a longer gap, one frame no longer follows from the last.
+LONGEST_STEP_TICKS = 3
+LONGEST_NAP_S = 0.02
+
+INTERRUPTED = Turn(None, None, interrupted=True)
+
+
+class ScreenGame:
+    count = 1
+
+    def __init__(
+        self, profile: Profile, contract: Contract, desktop: Desktop, keyboard: Keyboard
+    ) -> None:
+        self.contract = contract
+        self.clock = Clock(profile.tick_s)
+        self.doing = "starting"
+        self.sight: Sight | None = None
+        self.action: int | None = None  # The last action, until its outcome is reported.
+        self._profile = profile
+        self._actions = list(profile.actions.values())
+        self._weights = np.array(list(profile.reward_weights.values()), np.float32)
+        self._desktop = desktop
+        self._keyboard = keyboard
+        self._hands = Hands(keyboard)
+        self._eyes = Eyes(profile, contract)
+        self._referee: Referee | None = None
+        self._reset: Generator[None, Sight, None] | None = None
+        self._terms = np.zeros_like(self._weights)
+        self._must_interrupt = False
+        self._has_gap = False
+        self._captured_at = 0.0
+
+    def nap(self) -> None:
+        """Sleeps until there is something to do."""
+        wake_at = min(self.clock.next_at or 0, self._hands.next_at)
+        time.sleep(max(0, min(LONGEST_NAP_S, wake_at - now())))
+
+    def poll(self) -> Turn | None:
+        self._must_interrupt |= not self._hands.keep_up()
+        if not (ticks := self.clock.take(now())):
+            return None
+
+        state = self._desktop.look()
+        trouble = "paused" if self._keyboard.paused else state != WindowState.READY and state.value
+        self._captured_at = now()
+        picture = None if trouble else self._desktop.grab()
+        if picture is None or self._must_interrupt or ticks > LONGEST_STEP_TICKS:
+            self.doing = trouble or self.doing
+            return self._interrupt()
+
+        self.sight = self._eyes.see(picture)
+        return self._fight(self._referee, self.sight) if self._referee else self._between(self.sight)
+
+    def act(self, actions: np.ndarray) -> None:
+        # A fixed delay from capture to key is one that the agent can learn.
+        time.sleep(max(0, self._captured_at + self._profile.offset_s - now()))
+        action = self._actions[actions[0]]
+        self._must_interrupt |= not self._hands.press(action.keys, action.hold_s)
+        self.clock.note_latency(now() - self._captured_at)
+        self.action = int(actions[0])
+
+    def close(self) -> None:
+        self._hands.let_go()
+
+    def _interrupt(self) -> Turn:
+        """The last action may not have reached the game, or its outcome was not seen."""
+        self._hands.let_go()
+        self._must_interrupt = self._has_gap = False
+        self.action = None
+        if self._referee:
+            self._referee.look_away()
+        return INTERRUPTED
+
+    def _between(self, sight: Sight) -> Turn | None:
+        profile = self._profile
+        shown = next((n for n, end in profile.endings.items() if all_hold(end.when, sight)), None)
+        if self._reset:
+            self.doing = "starting the next fight"
+            try:
+                return self._reset.send(sight)
+            except StopIteration:
+                self._reset = None
+        elif all_hold(profile.fight.ready, sight) and not shown and not is_black(sight.picture):
+            self._referee = Referee(profile)
+            return self._fight(self._referee, sight)
+        elif shown:
+            self._begin_reset(shown, sight)
+        else:
+            self.doing = "the capture is black" if is_black(sight.picture) else "waiting for a fight"
+        return None
+
+    def _begin_reset(self, ending: str, sight: Sight) -> None:
+        self._reset = reset(self._profile, ending, self._hands, sight)
+        next(self._reset)
+
+    def _fight(self, referee: Referee, sight: Sight) -> Turn | None:
+        terms, ending = referee.judge(sight, is_black(sight.picture))
+        self._terms = self._terms + terms if self._has_gap else terms
+        if referee.is_blind and not ending:
+            # The last action stays open: it led here, as a deathblow leads to a film.
+            self.doing = "cannot see the fight"
+            self._hands.let_go()
+            self._has_gap = True
+            if referee.blind_s > self._profile.fight.blind_s:
+                raise Stuck(f"The fight could not be seen for {referee.blind_s:.0f} s.")
+            return None
+
+        self.doing = "fighting"
+        observation, outcome = self._observe(sight), None
+        if self.action is not None:
+            terms, endings = self._terms[None], [ending] if ending else []
+            actions, no_life_lost = np.array([self.action]), np.zeros(1, bool)
+            outcome = Outcome(actions, terms, terms @ self._weights, no_life_lost, observation, endings)
+        had_gap, self._has_gap, self.action = self._has_gap, False, None
+        if not ending:
+            return Turn(outcome, observation, interrupted=had_gap)
+        self._hands.let_go()
+        self._referee = None
+        self._begin_reset(ending.cause, sight)
+        return Turn(outcome, None, abandoned=outcome is None)
+
+    def _observe(self, sight: Sight) -> Observation:
+        held = self._hands.held
+        readings = [part for value in sight.readings.values() for part in (value or 0, value is not None)]
+        in_effect = [
+            number == self.action or bool(action.keys and held.issuperset(action.keys))
+            for number, action in enumerate(self._actions)
+        ]
+        vector = np.array([readings + in_effect], np.float32)
+        return Observation(self._eyes.frame(sight.picture)[None], vector)
