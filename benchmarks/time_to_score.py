@@ -89,6 +89,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="keep the run folders here")
     args = parser.parse_args()
 
+    RESULTS.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         for seed in args.seeds:
             for agent in args.agents:

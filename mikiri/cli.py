@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from mikiri_core.errors import MikiriError
 
+PROFILE_HELP = "arena, sekiro, elden-ring, dark-souls-2, or a TOML file"
 RUN_HELP = "a run folder or a Redis URL (default: $MIKIRI_RUN, then the only live local run)"
 
 
@@ -26,16 +27,27 @@ def natural(text: str) -> int:
     return int(text)
 
 
+def window_size(text: str) -> tuple[int, int]:
+    width, _, height = text.lower().partition("x")
+    if not all(side.isdecimal() and 100 <= int(side) <= 8192 for side in (width, height)):
+        raise argparse.ArgumentTypeError(f"give a size such as 1280x720, not {text!r}")
+    return int(width), int(height)
+
+
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(prog="mikiri", description="Learn games from pixels.")
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=purpose, description=purpose.capitalize() + ".")
+        return commands.add_parser(name, help=purpose, description=purpose)
 
     train = command("train", "train an agent, or go on with a run")
     add = train.add_argument
-    add("target", metavar="PRESET|FILE", help="breakout, any ALE ROM name, gym:ID or a TOML file")
+    add(
+        "target",
+        metavar="PRESET|FILE",
+        help="breakout, any ALE ROM name, gym:ID, a profile or a TOML file",
+    )
     add("--run", metavar="DIR", type=Path, help="the run folder (default: runs/PRESET)")
     add("--minutes", metavar="M", type=float, help="the whole run's budget in time")
     add("--steps", metavar="N", type=positive, help="the whole run's budget in env steps")
@@ -44,6 +56,7 @@ def parser() -> argparse.ArgumentParser:
     add("--seed", metavar="N", type=natural, help="the seed (default: 1)")
     add("--set", metavar="KEY=VALUE", action="append", default=[], help="change any setting")
     add("--redis", metavar="URL", help="use this Redis rather than start one")
+    add("--host", action="store_true", help="play the profile's game on this machine's screen")
     where = train.add_mutually_exclusive_group().add_argument
     where("--ray", metavar="ADDRESS", help="use this Ray cluster rather than start one")
     where("--serial", action="store_true", help="one process and no Ray; repeatable with --steps")
@@ -59,11 +72,37 @@ def parser() -> argparse.ArgumentParser:
     add = command("status", "show how a live or finished run is doing").add_argument
     add("run", metavar="RUN", nargs="?", help=RUN_HELP)
     add("--json", action="store_true", help="print JSON")
+
+    add = command("invite", "let one game host join a run").add_argument
+    add("name", metavar="NAME", help="the host's name; inviting it again ends its old invite")
+    add("run", metavar="RUN", nargs="?", help=RUN_HELP)
+    add("--address", metavar="HOST:PORT", help="how the host reaches Redis, if not as we do")
+    add("--revoke", action="store_true", help="end the invite, and cut the host off")
+
+    add = command("host", "play a real game on this screen, for a run").add_argument
+    add("profile", metavar="PROFILE", help=PROFILE_HELP)
+    add("--join", metavar="INVITE", help="what `mikiri invite` printed (default: $MIKIRI_INVITE)")
+    add("--dry-run", action="store_true", help="watch and decide, but press and send nothing")
+
+    hud = command("hud", "work with a game's bars").add_subparsers(required=True)
+    add = hud.add_parser("read", help="read the bars in screenshots").add_argument
+    add("profile", metavar="PROFILE", help=PROFILE_HELP)
+    add("images", metavar="IMAGE", nargs="+", help="a screenshot of the game's picture alone")
+    add("--draw", metavar="DIR", type=Path, help="save copies here, with the readings drawn in")
+    add("--json", action="store_true", help="print JSON")
+
+    add = command("arena", "open mikiri's own small fighting game").add_argument
+    add("--mode", choices=["boss", "enemies"], default="boss")
+    add("--size", metavar="WxH", type=window_size, default=(1280, 720))
+    add("--seed", metavar="N", type=natural)
+    add("--truth", metavar="FILE", type=Path, help="log keys, bars and results as JSON lines")
+    add("--train", nargs=argparse.REMAINDER, help="let an agent learn it; train's options follow")
     return root
 
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:
     args = parser().parse_args(argv, argparse.Namespace(started=time.monotonic()))
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     try:
         import_module(f"mikiri.commands.{args.command}").run(args)
     except (MikiriError, OSError) as error:

@@ -1,6 +1,6 @@
 """A run's status as text: live while it trains, and once for `mikiri status`."""
 
-import time
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -8,8 +8,9 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from mikiri_cluster.journal import RECENT_GAMES
-from mikiri_cluster.status import Status
+from mikiri_cluster.status import RECENT_GAMES, Status
+from mikiri_core.config import REAL_GAME
+from mikiri_replay.hosts import HostBeat
 
 LINE_EVERY_S = 10
 CURVE_WIDTH = 40
@@ -41,9 +42,30 @@ def describe(status: Status) -> dict[str, str]:
         "actors": str(status.actors),
         "replay": f"{status.replay_steps:,} steps in {status.replay_bytes / 1e6:,.1f} MB",
     }
+    if status.game.startswith(REAL_GAME):
+        del rows["actors"]
+        if status.ends:
+            rows["fights"] = ", ".join(f"{share:.0%} {end}" for end, share in status.ends.items())
+        for host in status.hosts:
+            about = describe_host(host)
+            rows[f"host {host.name}"] = f"{about['doing']}; {about['clock']}"
+        if not status.hosts and status.state in ("starting", "training"):
+            rows["hosts"] = "none yet. `mikiri invite NAME` makes an invite for one"
     if status.restarts or status.bad_chunks:
         rows["faults"] = f"{status.restarts} restarts, {status.bad_chunks} bad chunks"
     return rows
+
+
+def describe_host(host: HostBeat) -> dict[str, str]:
+    readings = (f"{n} {'unknown' if r is None else f'{r:.2f}'}" for n, r in host.readings.items())
+    return {
+        "doing": host.doing,
+        "clock": f"{host.rate:.1f} Hz, {host.missed:,} of {host.ticks:,} ticks missed,"
+        f" capture to key {host.latency_ms:.1f} ms (99th percentile)",
+        "readings": ", ".join(readings),
+        "action": host.action or "none",
+        "link": f"{host.link}, weights {host.weights}, {host.spooled:,} chunks on disk",
+    }
 
 
 def table(rows: dict[str, str]) -> str:
@@ -57,33 +79,42 @@ def curve(scores: list[float]) -> str:
 
 
 @contextmanager
-def live(first: str) -> Iterator[Callable[[str], None]]:
-    """A block of text that is redrawn in place, with warnings printed above it."""
-    with Live(Text(first), auto_refresh=False, transient=True) as block:
-        yield lambda text: block.update(Text(text), refresh=True)
+def live(rows: Callable[[], dict[str, str]], hint: str) -> Iterator[None]:
+    """Shows the rows, in place on a terminal and as a line now and then in a log.
+
+    A thread draws them, so that a slow or blocked console holds nothing up.
+    """
+    if Console().is_terminal:
+        with Live(get_renderable=lambda: Text(f"{table(rows())}\n{hint}"), transient=True):
+            yield
+        return
+
+    def print_lines() -> None:
+        while not done.wait(LINE_EVERY_S):
+            print(" | ".join(f"{name} {text}" for name, text in rows().items()), flush=True)
+
+    done = threading.Event()
+    printer = threading.Thread(target=print_lines, daemon=True)
+    printer.start()
+    try:
+        yield
+    finally:
+        done.set()
+        printer.join()
 
 
 @contextmanager
 def progress() -> Iterator[Callable[[Status], None]]:
-    """Yields what to call with each new status. A log file gets a line now and then."""
+    """Yields what to call with each new status."""
     scores: list[float] = []
-    printed_at = -float("inf")
+    shown = {"run": "starting"}
+    draws_curve = Console().is_terminal
 
-    def print_line(status: Status) -> None:
-        nonlocal printed_at
-        if time.monotonic() - printed_at >= LINE_EVERY_S:
-            printed_at, rows = time.monotonic(), describe(status)
-            print(f"{rows['time']} | score {rows['score']} | steps {rows['steps']}", flush=True)
-
-    def redraw(status: Status) -> None:
-        rows = describe(status)
-        if status.score is not None:
+    def watch(status: Status) -> None:
+        nonlocal shown
+        if draws_curve and status.score is not None:
             scores.append(status.score)
-            rows["curve"] = curve(scores)
-        show(table(rows) + "\nCtrl-C saves and stops.")
+        shown = describe(status) | ({"curve": curve(scores)} if scores else {})
 
-    if Console().is_terminal:
-        with live("Starting...") as show:
-            yield redraw
-    else:
-        yield print_line
+    with live(lambda: shown, "Ctrl-C saves and stops."):
+        yield watch

@@ -5,8 +5,6 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
-import torch
-
 from mikiri.video import Video
 from mikiri_actors.emulators import open_emulator
 from mikiri_actors.source import Emulator
@@ -17,6 +15,7 @@ from mikiri_core.errors import MikiriError
 from mikiri_core.policy import Policy
 from mikiri_core.seeds import derive_seed
 from mikiri_core.tensors import under, unpack
+from mikiri_core.threads import use_threads
 
 STICKY = 0.25
 # Starts of a run count from 1, so no actor has ever had a seed derived from 0.
@@ -41,10 +40,12 @@ def evaluate(
     folder: RunFolder, episodes: int, seed: int = 0, sticky: bool = False, video: Path | None = None
 ) -> dict[str, Any]:
     manifest, config, checkpoint = folder.manifest(), folder.config(), folder.checkpoint()
+    if config.env.is_real_game:
+        raise MikiriError(f"eval needs an emulator. A real game's fights are in {folder.episodes}.")
     if not checkpoint:
         raise MikiriError(f"{folder.path} has no checkpoint yet.")
     # Emulators have threads of their own, and a waiting PyTorch thread would spin on their cores.
-    torch.set_num_threads(1)
+    use_threads(1)
     policy = Policy(manifest, config.cluster.precision, derive_seed(seed, _EVALUATION))
     policy.network.load(under("network", unpack(checkpoint)))
     policy.epsilon = config.explore.evaluation

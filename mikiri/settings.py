@@ -6,13 +6,16 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from mikiri_actors.gym import PREFIX as GYM
+from mikiri import profiles
+from mikiri_actors.atari import check_game
 from mikiri_cluster.folder import RunFolder
-from mikiri_core.config import Config
+from mikiri_core.config import GYM, REAL_GAME, Config
 from mikiri_core.errors import MikiriError
 from mikiri_core.schema import merged, read_toml, validated
 
 PRESETS = Path(__file__).parent / "presets"
+FAMILIES = {GYM: PRESETS / "gym.toml", REAL_GAME: PRESETS / "game.toml"}
+NAMED = {path.stem: path for path in PRESETS.glob("*.toml") if path not in FAMILIES.values()}
 RUNS = Path("runs")
 
 
@@ -46,7 +49,7 @@ def default_folder(target: str, seed: object) -> Path:
 
 def resolve(target: str, overrides: Mapping[str, Any], folder: RunFolder) -> Config:
     """The preset, or the run's own settings if it has begun; then the file; then `overrides`."""
-    asked = read_toml(Path(target)) if is_file(target) else _named(target)
+    asked = _asked_for(target)
     game = validated(Config, asked, target).env.id
     base = folder.config().model_dump() if folder.holds_a_run else _preset(target, game)
     values = merged(base, asked, overrides)
@@ -56,20 +59,35 @@ def resolve(target: str, overrides: Mapping[str, Any], folder: RunFolder) -> Con
     return validated(Config, values, "The command line")
 
 
-def _named(target: str) -> dict[str, Any]:
+def profile_of(target: str, config: Config) -> str:
+    """The name or whole path of a real game's profile."""
+    if is_file(target) and _is_profile(target):
+        return str(Path(target).absolute())
+    return config.env.id.removeprefix(REAL_GAME)
+
+
+def _is_profile(target: str) -> bool:
+    if is_file(target):
+        return bool(read_toml(Path(target)).keys() & {"window", "actions"})
+    return target.lower() in profiles.SHIPPED
+
+
+def _asked_for(target: str) -> dict[str, Any]:
+    if _is_profile(target):
+        profile = profiles.load(target)
+        game = {"env": {"id": REAL_GAME + profile.name}}
+        return merged({"learner": {"reward_weights": profile.reward_weights}}, profile.train, game)
+    if is_file(target):
+        return read_toml(Path(target))
     if target.startswith(GYM):
         return {"env": {"id": target}}
-    preset = _preset_file(target)
-    return {"env": {"id": read_toml(preset)["env"]["id"] if preset else target.lower()}}
+    name = target.lower()
+    if name not in NAMED:
+        check_game(name, others=[*NAMED, *profiles.SHIPPED])
+    return {"env": {"id": read_toml(NAMED[name])["env"]["id"] if name in NAMED else name}}
 
 
 def _preset(target: str, game: str) -> dict[str, Any]:
-    preset = (
-        PRESETS / "gym.toml" if game.startswith(GYM) else _preset_file(target) or _preset_file(game)
-    )
-    return read_toml(preset) if preset else {}
-
-
-def _preset_file(name: str) -> Path | None:
-    presets = {path.stem: path for path in PRESETS.glob("*.toml") if path.stem != "gym"}
-    return presets.get(name.lower())
+    family = next((path for prefix, path in FAMILIES.items() if game.startswith(prefix)), None)
+    path = family or NAMED.get(target.lower()) or NAMED.get(game)
+    return read_toml(path) if path else {}

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
@@ -37,8 +38,8 @@ class Video:
             # yuv420p, the only format that every browser plays, needs even sides.
             self._size = width * scale // 2 * 2, height * scale // 2 * 2
             self._stream.width, self._stream.height = self._size
-        picture = cv2.resize(picture, self._size, interpolation=cv2.INTER_NEAREST)
-        self._container.mux(self._stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+        scaled: Any = cv2.resize(picture, self._size, interpolation=cv2.INTER_NEAREST)
+        self._container.mux(self._stream.encode(av.VideoFrame.from_ndarray(scaled, "rgb24")))
 
     def close(self) -> None:
         if self._size:

@@ -5,8 +5,8 @@ import psutil
 import pytest
 from hypothesis import settings
 
-from mikiri_cluster.crew import use_threads
 from mikiri_cluster.redis_process import RedisProcess
+from mikiri_core.threads import use_threads
 from mikiri_replay.store import Store
 from tests import command
 

@@ -27,6 +27,8 @@ class Actor:
         chunks = self._recorder.record(turn.outcome, self._log_probs, token) if turn.outcome else []
         if turn.interrupted:
             chunks += self._recorder.cut(token)
+        if turn.abandoned:
+            self._recorder.forget_scores()
         if turn.observation:
             actions, self._log_probs = self._policy.act(*self._recorder.stacks(turn.observation))
             self._source.act(actions)

@@ -1,5 +1,6 @@
 """Atari games, on ALE's native vector environment."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,11 +16,13 @@ FRAME_SKIP = 4
 SCREEN_HEIGHT, SCREEN_WIDTH = 210, 160
 
 
-def check_game(name: str) -> None:
+def check_game(name: str, others: Iterable[str] = ()) -> None:
+    """`others` are further names that the user may have meant."""
     if name not in roms.get_all_rom_ids():
-        raise MikiriError(f'Unknown game "{name}".{did_you_mean(name, roms.get_all_rom_ids())}')
+        hint = did_you_mean(name, [*roms.get_all_rom_ids(), *others])
+        raise MikiriError(f'Unknown game "{name}".{hint}')
     # ALE ends the whole process when it is given one of its own ROMs that it cannot play.
-    if ALEInterface.isSupportedROM(roms.get_rom_path(name)) is None:
+    if not (rom := roms.get_rom_path(name)) or ALEInterface.isSupportedROM(rom) is None:
         raise MikiriError(f'ALE has the ROM "{name}" but cannot play it with one player.')
 
 
@@ -39,7 +42,7 @@ class Atari:
         )
         self._actions: np.ndarray | None = None
         self._no_vectors = np.zeros((count, 0), np.float32)
-        self._first_frames, info = self._envs.reset(seed=seed)  # type: ignore[var-annotated]
+        self._first_frames, info = self._envs.reset(seed=seed)
         self._lives = info["lives"]
         self._camera = camera
         if camera:

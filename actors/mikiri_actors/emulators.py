@@ -2,10 +2,10 @@
 
 from contextlib import closing
 
-from mikiri_actors import gym
 from mikiri_actors.atari import Atari
+from mikiri_actors.gym import Gym
 from mikiri_actors.source import Camera, Emulator
-from mikiri_core.config import EnvConfig
+from mikiri_core.config import GYM, EnvConfig
 from mikiri_core.manifest import Contract
 
 
@@ -13,7 +13,7 @@ def open_emulator(
     config: EnvConfig, count: int, seed: int, camera: Camera | None = None
 ) -> Emulator:
     """Game i gets `seed + i`."""
-    kind = gym.Gym if config.id.startswith(gym.PREFIX) else Atari
+    kind = Gym if config.id.startswith(GYM) else Atari
     return kind(config, count, seed, camera)
 
 

@@ -8,11 +8,9 @@ import numpy as np
 
 from mikiri_actors.gym_spaces import Converter
 from mikiri_actors.source import Camera, Observation, Outcome, Turn, endings_of
-from mikiri_core.config import EnvConfig
+from mikiri_core.config import GYM, EnvConfig
 from mikiri_core.errors import MikiriError
 from mikiri_core.manifest import Contract
-
-PREFIX = "gym:"
 
 gymnasium.register_envs(ale_py)
 
@@ -75,9 +73,9 @@ class Gym:
 
 
 def _make(config: EnvConfig, filmed: bool) -> gymnasium.Env[Any, Any]:
-    options = config.options | ({"render_mode": "rgb_array"} if filmed else {})
+    options: dict[str, Any] = config.options | ({"render_mode": "rgb_array"} if filmed else {})
     try:
-        env = gymnasium.make(config.id.removeprefix(PREFIX), **options)
+        env = gymnasium.make(config.id.removeprefix(GYM), **options)
     except (gymnasium.error.Error, ImportError, TypeError) as error:
         raise MikiriError(f"Cannot make {config.id}: {error}") from error
     if filmed and "rgb_array" not in env.metadata.get("render_modes", ()):

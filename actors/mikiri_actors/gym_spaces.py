@@ -39,7 +39,9 @@ class Converter:
         self.vector = sum(spaces.flatdim(leaf) for leaf in self._others.values())
 
     def __call__(self, observation: Any) -> tuple[np.ndarray, np.ndarray]:
-        parts = [spaces.flatten(leaf, _at(observation, p)) for p, leaf in self._others.items()]
+        parts: list[Any] = [
+            spaces.flatten(leaf, _at(observation, p)) for p, leaf in self._others.items()
+        ]
         return self._frame_of(observation), np.concatenate([[], *parts], dtype=np.float32)
 
     def _frame_of(self, observation: Any) -> np.ndarray:

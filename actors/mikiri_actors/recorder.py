@@ -68,6 +68,9 @@ class Recorder:
             self._take(game, End.CUT, weights) for game in np.flatnonzero(self._filled).tolist()
         ]
 
+    def forget_scores(self) -> None:
+        self._scores[:] = self._lengths[:] = 0
+
     def _take(self, game: int, end: End, weights: Token, result: Game | None = None) -> Chunk:
         steps = self._filled[game]
         chunk = Chunk(

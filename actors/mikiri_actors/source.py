@@ -40,6 +40,7 @@ class Turn(NamedTuple):
     outcome: Outcome | None
     observation: Observation | None  # It asks for actions.
     interrupted: bool = False  # The game goes on, but the next observation does not follow on.
+    abandoned: bool = False  # The game ended unseen, so it has no last step and no score.
 
 
 class Source(Protocol):

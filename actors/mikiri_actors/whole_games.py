@@ -29,7 +29,7 @@ def play_whole_games(
 
         stacks = []
         for number, (emulator, recorder) in list(playing.items()):
-            outcome, observation, _ = emulator.poll()
+            outcome, observation, *_ = emulator.poll()
             chunks = (
                 recorder.record(outcome, np.zeros(1, np.float32), Token(0, 0)) if outcome else []
             )

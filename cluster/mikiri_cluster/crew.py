@@ -1,30 +1,28 @@
 """The learner and actors of a run: how each is made, and what the supervisor asks of them."""
 
-import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from mikiri_core.config import Config
+from mikiri_core.errors import MikiriError
 from mikiri_core.manifest import Manifest
 from mikiri_core.seeds import derive_seed
 from mikiri_learner.messages import Orders, Report
+from mikiri_replay import hosts
 from mikiri_replay.store import Store, stream_name
 
 if TYPE_CHECKING:
     from mikiri_actors.actor import Actor
+    from mikiri_actors.game.host import Host
+    from mikiri_actors.game.profile import Profile
     from mikiri_learner.learner import Learner
 
+GAME_HOST = "game_host"
 SHIFT_S = 0.5
 IDLE_S = 0.005
 MIN_WINDOW = 8
-
-
-def use_threads(count: int) -> None:
-    # By default OpenMP's threads spin so long that, on a busy machine, two are far slower than one.
-    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
-    import torch
-
-    torch.set_num_threads(count)
 
 
 class Shift(NamedTuple):
@@ -35,6 +33,7 @@ class Shift(NamedTuple):
     learner_load: float  # The side with the higher load is the one that limits the run.
     actor_load: float
     restarts: int = 0
+    halt: MikiriError | None = None  # Why the run cannot go on, once it has saved.
 
 
 class Crew(Protocol):
@@ -44,6 +43,13 @@ class Crew(Protocol):
         """Stops the actors, and then has the learner count their last steps."""
 
 
+class Hosting(NamedTuple):
+    """How a Ray node with the `game_host` resource plays a real game."""
+
+    load_profile: Callable[[], "Profile"]  # It runs on that node: only a local file names keys.
+    home: Path | None = None  # If it is set, the host is on this machine, and the run ends with it.
+
+
 @dataclass(frozen=True)
 class Plan:
     """All that a worker needs. PyTorch is imported late: the supervisor does without it."""
@@ -51,6 +57,7 @@ class Plan:
     config: Config
     manifest: Manifest
     redis_url: str = field(repr=False)
+    hosting: Hosting | None = None
 
     def store(self) -> Store:
         return Store(self.redis_url, self.manifest.run_id)
@@ -59,6 +66,15 @@ class Plan:
         from mikiri_learner.learner import Learner
 
         return Learner(self.config, self.manifest, self.store(), start, orders, checkpoint)
+
+    def host(self, name: str) -> "Host":
+        from mikiri_actors.game.host import Host
+        from mikiri_actors.game.spool import host_home
+
+        assert self.hosting
+        store = self.store()
+        hosts.enlist(store, name)
+        return Host(self.hosting.load_profile(), store, name, self.hosting.home or host_home())
 
     def actor(self, start: int, slot: int, actors: int) -> "Actor":
         from mikiri_actors.actor import Actor

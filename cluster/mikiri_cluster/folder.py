@@ -102,7 +102,9 @@ class RunFolder:
 
     def save_settings(self, config: Config, manifest: Manifest) -> None:
         self._write(self._manifest, manifest.model_dump_json(indent=2).encode())
-        self._write(self._config, tomli_w.dumps(config.model_dump(exclude_none=True)).encode())
+        self._write(
+            self._config, tomli_w.dumps(config.model_dump(mode="json", exclude_none=True)).encode()
+        )
 
     def save_progress(self, progress: Progress) -> None:
         self._write(self._progress, progress.model_dump_json(indent=2).encode())

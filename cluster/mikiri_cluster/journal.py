@@ -1,16 +1,16 @@
 """Turns the learner's reports into the run's lasting record."""
 
 import logging
+from collections import Counter
 from statistics import fmean
 
 from tensorboard.summary import Writer
 
 from mikiri_cluster.episodes import append_rows, keep_counted_rows
 from mikiri_cluster.folder import RunFolder
-from mikiri_cluster.status import Progress
+from mikiri_cluster.status import RECENT_GAMES, Progress
 from mikiri_learner.messages import Count, Report
 
-RECENT_GAMES = 50
 PLOT_EVERY_S = 5
 LOGGED_PROBLEMS = 3
 
@@ -42,10 +42,13 @@ class Journal:
         progress, status = self.progress, self.progress.status
         if report.games:
             append_rows(self._folder.episodes, report.games, status.wall_s)
-            scores = [finished.game.score for finished in report.games]
-            progress.recent_scores = (progress.recent_scores + scores)[-RECENT_GAMES:]
-            status.games += len(scores)
-            status.score = fmean(progress.recent_scores)
+            games = [finished.game for finished in report.games]
+            scores = [game.score for game in games]
+            recent = progress.recent_games = (progress.recent_games + games)[-RECENT_GAMES:]
+            status.games += len(games)
+            status.score = fmean(game.score for game in recent)
+            causes = Counter(game.cause for game in recent)
+            status.ends = {cause: count / len(recent) for cause, count in causes.most_common()}
             best = status.best_score
             status.best_score = max(scores if best is None else [best, *scores])
         progress.cursors, status.env_steps = report.counted

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import ray
 
-from mikiri_cluster.crew import SHIFT_S, Plan, Shift
-from mikiri_cluster.ray_worker import Handle, Lost
+from mikiri_cluster.crew import GAME_HOST, SHIFT_S, Plan, Shift
+from mikiri_cluster.ray_worker import START_PATIENCE_S, Handle, Lost
 from mikiri_core.config import Config
 from mikiri_core.errors import MikiriError
 from mikiri_learner.messages import Orders, Report
@@ -23,6 +23,7 @@ MAX_FAILED_STARTS = 3
 # A worker that has done this many shifts started well, whatever ends it later.
 SETTLED_SHIFTS = 20
 LEARNER_PATIENCE = 4
+NEARLY_FULL_LOAD = 0.95
 # Past these, another thread or another actor adds little: batches get too small.
 MAX_LEARNER_THREADS = 8
 MIN_GAMES_PER_ACTOR = 4
@@ -41,7 +42,7 @@ def lay_out(config: Config, node_cpus: list[int], gpus: float) -> Layout:
     on_gpu = gpus >= 1 and config.cluster.device != "cpu"
     cpus = max(1, sum(node_cpus))
     threads = 1 if on_gpu else max(1, min(MAX_LEARNER_THREADS, cpus // 2, max(node_cpus)))
-    actors = config.cluster.actors
+    actors = 0 if config.env.is_real_game else config.cluster.actors
     if actors == "auto":
         actors = max(1, min(cpus - threads, config.env.count // MIN_GAMES_PER_ACTOR))
     threads = max(1, min(threads, cpus - actors))
@@ -61,11 +62,21 @@ class RayCrew:
         self._layout = lay_out(plan.config, node_cpus, ray.cluster_resources().get("GPU", 0))
         self._handles: dict[str, Handle] = {}
         self._failures: Counter[str] = Counter()
+        # A host is started once and never again: a restart would undo the user's stop key.
+        self._hosts = {
+            (name := f"host-{number}"): Handle(
+                partial(plan.host, name), 1, START_PATIENCE_S, resources={GAME_HOST: 1}, num_cpus=0
+            )
+            for number in range(
+                int(ray.cluster_resources().get(GAME_HOST, 0)) if plan.hosting else 0
+            )
+        }
 
     def work(self, orders: Orders) -> Shift:
         self._start_missing(orders)
         for name, handle in self._handles.items():
             handle.assign(orders if name == LEARNER else None)
+        halt = self._tend_hosts()
         ray.wait([self._handles[LEARNER].next_answer], timeout=SHIFT_S / 2)
 
         reports: list[Report] = []
@@ -80,17 +91,20 @@ class RayCrew:
                 restarts += 1
         learner = self._handles.get(LEARNER)
         loads = [actor.load for actor in self._running_actors()]
+        # With no emulators there are only hosts, which set the pace unless the learner is flat out.
+        actor_load = fmean(loads or [NEARLY_FULL_LOAD])
         return Shift(
-            reports, len(loads), learner.load if learner else 0, fmean(loads or [0]), restarts
+            reports, len(loads), learner.load if learner else 0, actor_load, restarts, halt
         )
 
     def finish(self, orders: Orders) -> list[Report]:
         reports: list[Report] = []
         actors, learner = self._running_actors(), self._handles.get(LEARNER)
+        actors += [host for host in self._hosts.values() if host.shifts]
         for actor in actors:
             actor.finish(None)
         for actor in actors:
-            with suppress(Lost):
+            with suppress(Lost, MikiriError):
                 actor.collect(reports, wait=True)
         if learner and learner.shifts:
             learner.finish(orders)
@@ -99,6 +113,20 @@ class RayCrew:
             except Lost as cause:
                 log.warning(f"The learner saved no last checkpoint: {cause}.")
         return reports
+
+    def _tend_hosts(self) -> MikiriError | None:
+        for name, host in list(self._hosts.items()):
+            try:
+                host.collect([])
+                host.assign(None)
+            except (Lost, MikiriError) as cause:
+                self._hosts.pop(name).kill()
+                if self._plan.hosting and self._plan.hosting.home:
+                    return (
+                        cause if isinstance(cause, MikiriError) else MikiriError(f"{name}: {cause}")
+                    )
+                log.warning(f"{name} has stopped: {cause}")
+        return None
 
     def _start_missing(self, orders: Orders) -> None:
         plan, (actors, threads, gpus, share) = self._plan, self._layout

@@ -6,12 +6,16 @@ import secrets
 import signal
 import site
 import socket
+import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
+from mikiri_cluster import ray_sweep
+from mikiri_cluster.tether import Tether
 from mikiri_core.errors import MikiriError
 
 # Experience and weights go through Redis. Only checkpoints pass through the object store.
@@ -22,19 +26,22 @@ _ALWAYS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
 
 
 @contextmanager
-def ray_session(address: str | None) -> Iterator[None]:
+def ray_session(address: str | None, resources: dict[str, float]) -> Iterator[None]:
     """Ray reads some of its settings on import, so nothing may import it before this."""
     with ExitStack() as cleanup:
-        settings, options = dict(_ALWAYS), {}
+        settings = dict(_ALWAYS)
+        options: dict[str, Any] = {}
         if not address:
             # Ray's sockets go in here, and their paths may be at most about 100 bytes long.
             home = cleanup.enter_context(
                 tempfile.TemporaryDirectory(prefix="mikiri", dir="/tmp", ignore_cleanup_errors=True)
             )
+            cleanup.enter_context(closing(Tether(sys.executable, "-m", ray_sweep.__name__, home)))
             settings |= _private_settings(Path(home))
             options = {
                 "include_dashboard": False,
                 "object_store_memory": OBJECT_STORE_BYTES,
+                "resources": resources,
                 "_temp_dir": home,
             }
         with _environment(settings):
@@ -62,6 +69,7 @@ def _private_settings(home: Path) -> dict[str, str]:
     return {
         "HOME": str(home),
         "PYTHONUSERBASE": site.getuserbase(),  # `pip install --user` is found by the real HOME.
+        "XAUTHORITY": os.environ.get("XAUTHORITY", str(Path.home() / ".Xauthority")),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On every system, this means loopback alone.
         "RAY_worker_niceness": "0",  # At Ray's 15, any other busy program starves the run.
         "RAY_AUTH_MODE": "token",

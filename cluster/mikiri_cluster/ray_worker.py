@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import ray
 from ray.exceptions import GetTimeoutError, RayError, RayTaskError
 
-from mikiri_cluster.crew import IDLE_S, SHIFT_S, use_threads
+from mikiri_cluster.crew import IDLE_S, SHIFT_S
 from mikiri_core.errors import MikiriError
+from mikiri_core.threads import use_threads
 from mikiri_learner.messages import Orders, Report
 
 START_PATIENCE_S = 300
@@ -50,11 +51,12 @@ class Worker:
 
 class Handle:
     def __init__(
-        self, make: Callable[[], Any], threads: int, patience_s: float, **resources: float
+        self, make: Callable[[], Any], threads: int, patience_s: float, **resources: Any
     ) -> None:
         self.shifts = 0
         self.load = 0.0
-        self._worker: Any = ray.remote(Worker).options(**resources).remote()
+        remote_class: Any = ray.remote(Worker)
+        self._worker = remote_class.options(**resources).remote()
         self._calls = deque([self._worker.start.remote(make, threads)])
         self._patience_s = patience_s
         self._deadline = time.monotonic() + START_PATIENCE_S

@@ -10,11 +10,14 @@ from collections.abc import Sequence
 from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
+from urllib.parse import urlsplit
 
+from mikiri_cluster.tether import Tether
 from mikiri_core.errors import MikiriError
 from mikiri_replay.store import ReplayDown, Server
 
-LOOPBACK = "127.0.0.1"
+LOOPBACK, EVERYWHERE = "127.0.0.1", "0.0.0.0"
+URL_FILE = "url"
 STOP_WAIT_S = 30
 
 log = logging.getLogger("mikiri")
@@ -33,20 +36,41 @@ def find_server() -> str:
     )
 
 
-def free_port() -> int:
-    with socket.create_server((LOOPBACK, 0)) as listener:
+def free_port(wanted: int = 0) -> int:
+    with socket.create_server((LOOPBACK, wanted)) as listener:
         return int(listener.getsockname()[1])
 
 
+def saved_url(folder: Path) -> str | None:
+    """How the owner's other commands reach the server that last ran in this folder."""
+    path = folder / URL_FILE
+    return path.read_text() if path.exists() else None
+
+
+def _usual_port(folder: Path) -> int:
+    """The same as last time, if it can be, so that invites outlive a resume."""
+    try:
+        return free_port(urlsplit(saved_url(folder) or "").port or 0)
+    except OSError:
+        log.warning("The run's last port is taken, so its hosts need new invites.")
+        return free_port()
+
+
 class RedisProcess:
-    def __init__(self, folder: Path, lock: Sequence[int] = ()) -> None:
+    def __init__(
+        self, folder: Path, lock: Sequence[int] = (), listen: str = LOOPBACK, port: int = 0
+    ) -> None:
         """The server inherits `lock`, so no second one can open the data while it still runs."""
         self._folder = folder
         self._lock = lock
-        self._port, self._password = free_port(), secrets.token_hex(24)
-        self.url = f"redis://:{self._password}@{LOOPBACK}:{self._port}"
-        folder.mkdir(exist_ok=True)
+        self._addresses = {listen} if listen == EVERYWHERE else {LOOPBACK, listen}
+        self._port, self._password = port or _usual_port(folder), secrets.token_hex(24)
+        host = LOOPBACK if listen == EVERYWHERE else listen
+        self.url = f"redis://:{self._password}@{host}:{self._port}"
+        folder.mkdir(mode=0o700, exist_ok=True)
         self._start()
+        (folder / URL_FILE).touch(mode=0o600)
+        (folder / URL_FILE).write_text(self.url)
 
     @property
     def pid(self) -> int:
@@ -59,8 +83,7 @@ class RedisProcess:
             self._start()
 
     def close(self) -> None:
-        self._tether.kill()
-        self._tether.communicate()
+        self._tether.close()
         self._server.terminate()
         try:
             self._server.wait(STOP_WAIT_S)
@@ -70,7 +93,7 @@ class RedisProcess:
 
     def _start(self) -> None:
         log_path = self._folder / "redis.log"
-        # Settings go through a pipe, which keeps the password off the disk and out of `ps`.
+        # Settings go through a pipe, which keeps the password out of `ps`.
         # A session of its own keeps Ctrl-C from stopping it before the run is saved.
         with log_path.open("wb") as output:
             self._server = subprocess.Popen(
@@ -82,17 +105,12 @@ class RedisProcess:
                 pass_fds=self._lock,
                 start_new_session=True,
             )
-        # This pipe closes when we die, even by kill -9, and the shell then stops the server.
-        self._tether = subprocess.Popen(
-            ["sh", "-c", f"read _; kill {self._server.pid}"],
-            stdin=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+        self._tether = Tether("kill", self._server.pid)
         assert self._server.stdin
         with self._server.stdin as settings:
             settings.write(
-                f"bind {LOOPBACK}\nport {self._port}\nrequirepass {self._password}\n"
+                f"bind {' '.join(self._addresses)}\n"
+                f"port {self._port}\nrequirepass {self._password}\n"
                 'appendonly yes\nappendfsync everysec\nsave ""\n'.encode()
             )
 

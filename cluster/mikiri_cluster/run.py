@@ -1,13 +1,13 @@
 """Starting a run, or going on with one: check everything first, and only then write."""
 
+import os
 import secrets
-import signal
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from typing import Any
 
-from mikiri_cluster.crew import Crew, Plan
+from mikiri_cluster.crew import GAME_HOST, Crew, Hosting, Plan
 from mikiri_cluster.folder import RunFolder
 from mikiri_cluster.journal import Journal
 from mikiri_cluster.ray_session import check_reachable, ray_session
@@ -19,10 +19,11 @@ from mikiri_core.config import Config
 from mikiri_core.errors import MikiriError, did_you_mean
 from mikiri_core.manifest import Contract, Manifest
 from mikiri_core.schema import first_difference
+from mikiri_core.signals import stop_on_signals
 from mikiri_replay.store import Server
 
 # What a run's stored steps and weights depend on, beside its contract.
-_FIXED = {"seed": True, "network": True, "env": {"id", "size", "colour", "stack", "options"}}
+_FIXED: Any = {"seed": True, "network": True, "env": {"id", "size", "colour", "stack", "options"}}
 
 
 def train(
@@ -33,10 +34,13 @@ def train(
     redis_url: str | None = None,
     ray_address: str | None = None,
     serial: bool = False,
+    hosting: Hosting | None = None,
     watch: Callable[[Status], None] = lambda status: None,
     started: float | None = None,
 ) -> Status:
     started = started or time.monotonic()
+    if os.name != "posix":
+        raise MikiriError("Training runs on Linux and macOS. On Windows, train under WSL 2.")
     _check_reward_terms(config, contract)
     if redis_url:
         with closing(Server(redis_url)) as server:
@@ -54,14 +58,15 @@ def train(
         if config.budget.spent(progress.status.env_steps, progress.status.wall_s) >= 1:
             return progress.status.at_rest().model_copy(update={"state": "finished"})
 
-        stop = cleanup.enter_context(_stop_on_signals())
+        stop = cleanup.enter_context(stop_on_signals())
         folder.save_settings(config, manifest)
         journal = cleanup.enter_context(closing(Journal(folder, progress)))
         redis = None
         if not redis_url:
-            redis = cleanup.enter_context(closing(RedisProcess(folder.redis, lock)))
+            where = str(config.cluster.listen), config.cluster.port
+            redis = cleanup.enter_context(closing(RedisProcess(folder.redis, lock, *where)))
             redis_url = redis.url
-        plan = Plan(config, manifest, redis_url)
+        plan = Plan(config, manifest, redis_url, hosting)
         supervisor = Supervisor(plan, journal, started)
         watch(supervisor.status)
 
@@ -69,7 +74,8 @@ def train(
         if serial:
             crew = SerialCrew(plan, journal.next_start, supervisor.orders(), checkpoint)
         else:
-            cleanup.enter_context(ray_session(ray_address))
+            resources = {GAME_HOST: 1.0} if hosting and hosting.home else {}
+            cleanup.enter_context(ray_session(ray_address, resources))
             from mikiri_cluster.ray_crew import RayCrew  # It imports Ray, which must come second.
 
             crew = RayCrew(plan, journal.next_start, folder.checkpoint)
@@ -92,7 +98,9 @@ def _resumed(folder: RunFolder, config: Config, contract: Contract) -> tuple[Man
     manifest = folder.manifest()
     # config.toml may have been edited, so the network is taken from the manifest.
     before = folder.config().model_copy(update={"network": manifest.network})
-    if found := first_difference(*(c.model_dump(include=_FIXED) for c in (before, config))):
+    if found := first_difference(
+        before.model_dump(include=_FIXED), config.model_dump(include=_FIXED)
+    ):
         key, old, new = found
         raise MikiriError(
             f"{folder.path} holds a run whose {key} is {old}, not {new}. Give another --run."
@@ -107,22 +115,3 @@ def _check_reward_terms(config: Config, contract: Contract) -> None:
             f'learner.reward_weights: {contract.game} has no reward term "{term}".'
             + did_you_mean(term, contract.reward_terms)
         )
-
-
-@contextmanager
-def _stop_on_signals() -> Iterator[threading.Event]:
-    """The first Ctrl-C or SIGTERM asks for a clean stop, and a second Ctrl-C forces one."""
-    stop = threading.Event()
-
-    def ask(number: int, _frame: object) -> None:
-        if stop.is_set() and number == signal.SIGINT:
-            raise KeyboardInterrupt
-        stop.set()
-
-    can_listen = threading.current_thread() is threading.main_thread()
-    before = {n: signal.signal(n, ask) for n in (signal.SIGINT, signal.SIGTERM) if can_listen}
-    try:
-        yield stop
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

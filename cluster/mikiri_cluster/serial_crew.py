@@ -3,7 +3,8 @@
 import time
 from collections.abc import Callable
 
-from mikiri_cluster.crew import IDLE_S, SHIFT_S, Plan, Shift, use_threads
+from mikiri_cluster.crew import IDLE_S, SHIFT_S, Plan, Shift
+from mikiri_core.threads import use_threads
 from mikiri_learner.messages import Orders, Report
 
 
@@ -13,7 +14,7 @@ class SerialCrew:
     ) -> None:
         use_threads(1)  # Sums differ with the number of threads.
         wanted = plan.config.cluster.actors
-        count = 1 if wanted == "auto" else wanted
+        count = 0 if plan.config.env.is_real_game else 1 if wanted == "auto" else wanted
         self._learner = plan.learner(next_start(), orders, checkpoint)
         self._actors = [plan.actor(next_start(), slot, count) for slot in range(count)]
 

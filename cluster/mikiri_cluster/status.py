@@ -4,6 +4,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from mikiri_core.chunk import Game
+from mikiri_replay.hosts import HostBeat
+
+RECENT_GAMES = 50
+
 State = Literal["starting", "training", "finished", "stopped", "failed"]
 
 
@@ -21,10 +26,12 @@ class Status(BaseModel):
     games: int = 0
     score: float | None = None
     best_score: float | None = None
+    ends: dict[str, float] = {}
     updates: int = 0
     loss: float | None = None
     epsilon: float = 1
     actors: int = 0
+    hosts: list[HostBeat] = []
     restarts: int = 0
     replay_steps: int = 0
     replay_bytes: int = 0
@@ -34,7 +41,7 @@ class Status(BaseModel):
     def at_rest(self, state: State = "stopped") -> "Status":
         """The status once no supervisor runs. One that was killed never wrote that itself."""
         live = self.state in ("starting", "training")
-        still = {"actors": 0, "steps_per_s": 0, "limit": None, "left_s": None}
+        still = {"actors": 0, "hosts": [], "steps_per_s": 0, "limit": None, "left_s": None}
         return self.model_copy(update=still | {"state": state if live else self.state})
 
 
@@ -45,4 +52,4 @@ class Progress(BaseModel):
     status: Status
     cursors: dict[str, int] = {}
     starts: int = 0
-    recent_scores: list[float] = []
+    recent_games: list[Game] = []

@@ -4,13 +4,15 @@ import logging
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from mikiri_cluster.crew import Crew, Plan, Shift
 from mikiri_cluster.journal import Journal
 from mikiri_cluster.status import State, Status
+from mikiri_core.errors import Stopped
 from mikiri_learner.messages import Orders
-from mikiri_replay import board
+from mikiri_replay import board, hosts
 from mikiri_replay.store import ReplayDown
 
 RATE_WINDOW_S = 10
@@ -35,6 +37,8 @@ class Supervisor:
         self._samples: deque[Sample] = deque()
         self._redis_was_down = False
         self.status.state = "starting"
+        hosts.set_over(self._store, False)
+        self._publish(alive=True)
 
     @property
     def status(self) -> Status:
@@ -51,19 +55,36 @@ class Supervisor:
     def run(
         self, crew: Crew, should_stop: Callable[[], bool], after_shift: Callable[[], None]
     ) -> None:
+        halt = None
         try:
-            while self.budget_spent < 1 and not should_stop():
-                self._record(crew.work(self.orders()))
+            while self.budget_spent < 1 and not halt and not should_stop():
+                shift = crew.work(self.orders())
+                halt = shift.halt
+                self._record(shift)
                 self._publish(alive=True)
                 after_shift()
+            if self.budget_spent >= 1:
+                self._dismiss_hosts()
             self._record(Shift(crew.finish(self.orders()._replace(checkpoint=True)), 0, 0, 0))
+            if halt and not isinstance(halt, Stopped):
+                raise halt
         except Exception:
             self._rest("failed")
             raise
         self._rest("finished" if self.budget_spent >= 1 else "stopped")
 
+    def _dismiss_hosts(self) -> None:
+        """Gives them time to send their last steps. After a mere stop they play on and spool."""
+        deadline = time.monotonic() + hosts.BEAT_S
+        with suppress(ReplayDown):
+            hosts.set_over(self._store, True)
+            while hosts.live_hosts(self._store) and time.monotonic() < deadline:
+                time.sleep(0.1)
+
     def _record(self, shift: Shift) -> None:
         status = self.status
+        if self._plan.config.env.is_real_game and not status.hosts:
+            self._epoch = time.monotonic() - status.wall_s  # Waiting for a host uses no budget.
         status.wall_s = time.monotonic() - self._epoch
         status.actors = shift.actors
         status.restarts += shift.restarts
@@ -104,6 +125,9 @@ class Supervisor:
     def _publish(self, alive: bool) -> None:
         self._journal.commit()
         try:
+            hosts.restore_invites(self._store)
+            if alive:
+                self.status.hosts = hosts.live_hosts(self._store)
             board.post(self._store, self._plan.manifest, self.status.model_dump_json(), alive)
         except ReplayDown as error:
             if not self._redis_was_down:

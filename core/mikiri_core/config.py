@@ -1,14 +1,17 @@
 """Every setting of a run. The defaults are the Atari recipe."""
 
+from ipaddress import IPv4Address
 from typing import Any, Literal, Self
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from mikiri_core.schema import Table
 
+GYM, REAL_GAME = "gym:", "game:"
+
 
 class EnvConfig(Table):
-    id: str = Field(description="An ALE game's ROM name, or `gym:` and a Gymnasium id.")
+    id: str = Field(description="An ALE ROM name, `gym:ID`, or `game:` and a profile's name.")
     count: int = Field(32, ge=1, le=4096, description="Games at once, shared out among actors.")
     size: int = Field(
         64, ge=36, le=256, multiple_of=4, description="Frames are resized to a square of this side."
@@ -20,6 +23,10 @@ class EnvConfig(Table):
     )
     max_steps: int = Field(27_000, ge=1, le=10**8, description="A game times out at this length.")
     options: dict[str, Any] = Field({}, description="Keyword arguments for `gymnasium.make`.")
+
+    @property
+    def is_real_game(self) -> bool:
+        return self.id.startswith(REAL_GAME)
 
 
 class NetworkConfig(Table):
@@ -59,6 +66,9 @@ class LearnerConfig(Table):
     action_gap: float = Field(
         0.5, ge=0, lt=1, description="Targets lose this share of the gap to the best action."
     )
+    shift: int = Field(
+        0, ge=0, le=16, description="Each sampled chunk's frames move by up to this many pixels."
+    )
     clip_rewards: bool = Field(
         True, description="Clip rewards to ±1. Otherwise values are learned on a square-root scale."
     )
@@ -97,6 +107,10 @@ class ClusterConfig(Table):
     precision: Literal["auto", "bf16", "fp32"] = Field(
         "auto", description="`auto` is bf16 where the hardware has instructions for it."
     )
+    listen: IPv4Address = Field(
+        IPv4Address("127.0.0.1"), description="Where the run's own Redis listens, beside loopback."
+    )
+    port: int = Field(0, ge=0, le=65535, description="Its port. 0 picks one, and keeps to it.")
     checkpoint_s: float = Field(30, gt=0, description="Seconds between checkpoints.")
     patience_s: float = Field(
         15, ge=1, description="An actor this long silent is replaced. The learner gets 4 times it."

@@ -8,6 +8,10 @@ class MikiriError(Exception):
     """One line that says what is wrong and what to do. It is shown with no traceback."""
 
 
+class Stopped(MikiriError):
+    """Play has ended because someone wanted it to. It is no fault."""
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence that names the nearest known name, with a space before it, or nothing."""
     by_lower_case = {candidate.lower(): candidate for candidate in known}

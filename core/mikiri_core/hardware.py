@@ -18,7 +18,7 @@ def uses_bf16(setting: str, device: torch.device) -> bool:
         return setting == "bf16"
     # Emulated bf16 works everywhere, and is slower than fp32.
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     cpu = torch.cpu.get_capabilities()
     has_instructions = cpu.get("avx512_bf16") or cpu.get("amx_bf16")
     # ONEDNN_MAX_CPU_ISA can forbid instructions that the CPU has.

@@ -13,10 +13,12 @@ class Contract(Table):
     """What is seen and what can be done. Steps under two contracts cannot be mixed."""
 
     game: str
+    view: tuple[float, float, float, float] | None = None  # The part of a window that is seen.
     frame: tuple[int, int, int]  # Height, width and channels, or NO_FRAME.
-    vector: int  # How many floats are seen beside the frame.
+    readings: tuple[str, ...] = ()
     stack: int
     actions: tuple[str, ...]
+    vector: int  # How many floats are seen beside the frame.
     tick_s: float | None = None  # Game time per step, where the game has a clock.
     reward_terms: tuple[str, ...] = ("score",)
 

@@ -45,7 +45,7 @@ class Seen(NamedTuple):
 
     def pixels(self, stacks: Int[Tensor, "B S"]) -> UInt8[Tensor, "B H/4 W/4 S*16*C"]:
         # complex128 is only a 16-byte box here: one block of one channel.
-        boxes = self.blocks.view(torch.complex128).index_select(0, stacks.flatten())
+        boxes: Tensor = self.blocks.view(torch.complex128).index_select(0, stacks.flatten())
         boxes = boxes.unflatten(0, stacks.shape).permute(0, 2, 3, 1, 4)
         return boxes.contiguous().flatten(3).view(torch.uint8)
 
@@ -117,7 +117,7 @@ class Network(nn.Module):
         self.head = nn.Linear(config.hidden, 1 + len(contract.actions))
         nn.init.normal_(self.head.weight, std=0.01)
         nn.init.zeros_(self.head.bias)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, seen: Seen, stacks: Int[Tensor, "B S"]) -> Float[Tensor, "B actions"]:
         features = self.frames(seen.pixels(stacks), self._dtype) if self.frames else 0

@@ -41,6 +41,12 @@ class Policy:
         self.epsilon = float(arrays["epsilon"])
         self.token = Token(*arrays["token"].tolist())
 
+    def warm_up(self) -> None:
+        """The first pass is slow, and a real game would not wait for it."""
+        shape = 1, self._contract.stack
+        frames = np.zeros((*shape, *self._contract.frame), np.uint8)
+        self.act(frames, np.zeros((*shape, self._contract.vector), np.float32))
+
     def act(
         self, frames: UInt8[np.ndarray, "B S H W C"], vectors: Float32[np.ndarray, "B S V"]
     ) -> tuple[Int64[np.ndarray, "B"], Float32[np.ndarray, "B"]]:

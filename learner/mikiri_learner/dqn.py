@@ -27,7 +27,7 @@ def targets(network: Network, round_: Round, config: LearnerConfig) -> Float[Ten
         returns = squash(returns)
     # Advantage learning (Bellemare et al., 2016) widens the gap to the best action, so that
     # small errors change the choice less often.
-    gap_tm1 = v[:, :-1] - q[:, :-1].gather(2, round_.a_tm1[..., None])[..., 0]
+    gap_tm1: Tensor = v[:, :-1] - q[:, :-1].gather(2, round_.a_tm1[..., None])[..., 0]
     return returns - config.action_gap * gap_tm1
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Bool, Float, Int, UInt8
 from torch import Tensor
 
 from mikiri_core.chunk import CHUNK_STEPS, Chunk, End
@@ -26,6 +26,18 @@ class Round(NamedTuple):
     steps: Int[np.ndarray, "N"]  # Where `is_step` holds, as flat indices, kept off the device.
 
 
+def shifted(
+    frames: UInt8[np.ndarray, "N H W C"], most: int, rng: np.random.Generator
+) -> UInt8[np.ndarray, "N H W C"]:
+    """Random shift (Kostrikov et al., 2021). All frames move alike, so none seems to be motion."""
+    if not (most and frames.size):
+        return frames
+    height, width = frames.shape[1:3]
+    top, left = rng.integers(2 * most + 1, size=2)
+    padded = np.pad(frames, ((0, 0), (most, most), (most, most), (0, 0)), mode="edge")
+    return np.ascontiguousarray(padded[:, top : top + height, left : left + width])
+
+
 class RoundMaker:
     def __init__(self, contract: Contract, config: LearnerConfig, device: torch.device) -> None:
         self._config = config
@@ -39,7 +51,7 @@ class RoundMaker:
         places = torch.arange(rows * seen, device=device).view(rows, seen)
         self._stacks = places.unfold(1, contract.stack, 1).contiguous()
 
-    def __call__(self, chunks: Sequence[Chunk]) -> Round:
+    def __call__(self, chunks: Sequence[Chunk], rng: np.random.Generator) -> Round:
         """The result is good until the next call."""
         config, shape = self._config, (len(chunks), CHUNK_STEPS)
         actions, rewards = np.zeros(shape, np.int64), np.zeros(shape, np.float32)
@@ -47,7 +59,7 @@ class RoundMaker:
         per_row = len(self._seen.blocks) // config.round_chunks
         for row, chunk in enumerate(chunks):
             steps = row, slice(len(chunk))
-            self._seen.put(row * per_row, chunk.frames, chunk.vectors)
+            self._seen.put(row * per_row, shifted(chunk.frames, config.shift, rng), chunk.vectors)
             actions[steps] = chunk.actions
             rewards[steps] = chunk.rewards @ self._term_weights
             is_step[steps] = True

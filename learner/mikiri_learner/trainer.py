@@ -38,7 +38,7 @@ class Trainer:
 
     def train(self, chunks: Sequence[Chunk], learning_rate: float, rng: np.random.Generator) -> int:
         """Makes one shuffled pass over the chunks, and returns the number of samples."""
-        round_ = self._make_round(chunks)
+        round_ = self._make_round(chunks, rng)
         target = dqn.targets(self.average, round_, self._config)
         # Whole batches only, so that every update has the same shapes.
         size = self._config.batch_size

@@ -1,5 +1,8 @@
 """What the supervisor posts for anyone who has only the Redis URL."""
 
+from pydantic import ValidationError
+
+from mikiri_core.errors import MikiriError
 from mikiri_core.manifest import Manifest
 from mikiri_replay.store import Server, Store
 
@@ -18,6 +21,17 @@ def post(store: Store, manifest: Manifest, status: str, alive: bool) -> None:
         else:
             pipeline.delete(store.alive)
         pipeline.execute()
+
+
+def read_manifest(store: Store) -> Manifest:
+    with store.talk() as client:
+        text = client.get(store.manifest)
+    if not text:
+        raise MikiriError(f"Redis at {store.address} does not hold the run {store.run_id}.")
+    try:
+        return Manifest.model_validate_json(text)
+    except ValidationError as error:
+        raise MikiriError("The run has a format that this version of mikiri lacks.") from error
 
 
 def run_ids(server: Server) -> list[str]:

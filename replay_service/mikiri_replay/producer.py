@@ -4,14 +4,15 @@ from collections.abc import Mapping
 
 import redis
 
-from mikiri_replay.store import Store, sequence_number
+from mikiri_replay.store import Store, producer_of, sequence_number
 
 
 class Producer:
-    def __init__(self, store: Store, stream: str) -> None:
+    def __init__(self, store: Store, stream: str, guest: bool = False) -> None:
         self._store = store
         self._stream = stream
         self._key = store.stream(stream)
+        self._list = store.guest_streams(producer_of(stream)) if guest else store.streams
 
     def write(self, chunks: Mapping[int, bytes]) -> int:
         """Appends chunks by sequence number, and returns the last number that the learner read.
@@ -22,7 +23,7 @@ class Producer:
             # In a transaction, a full Redis cannot refuse one chunk and take the next, after
             # which the first would pass for a duplicate.
             transaction = client.pipeline(transaction=True)
-            transaction.sadd(self._store.streams, self._stream)
+            transaction.sadd(self._list, self._stream)
             for number, data in chunks.items():
                 transaction.xadd(self._key, {"chunk": data}, id=f"{number}-0")
             transaction.hget(self._store.cursors, self._stream)

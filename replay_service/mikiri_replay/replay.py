@@ -44,7 +44,8 @@ class Replay:
         if not self._loaded:
             self._load()
         with self._store.talk() as client:
-            names = client.smembers(self._store.streams)
+            guests = (name.decode() for name in client.hkeys(self._store.guests))
+            names = client.sunion(self._store.streams, *map(self._store.guest_streams, guests))
         streams = sorted(name.decode(errors="replace") for name in names)
         arrivals = list(self._page({stream: self.cursors.get(stream, 0) for stream in streams}))
         for arrival in arrivals:
@@ -87,6 +88,7 @@ class Replay:
                 # A producer's newest stream stays, since its last id is what refuses a retry.
                 if is_empty and stream != newest[producer_of(stream)]:
                     pipeline.delete(key).srem(self._store.streams, stream)
+                    pipeline.srem(self._store.guest_streams(producer_of(stream)), stream)
                     pipeline.hdel(self._store.cursors, stream).execute()
                     del self.cursors[stream], self._evicted_to[stream]
 

@@ -75,6 +75,15 @@ class Store(Server):
         self.weights = self.prefix + "weights"
         self.cursors = self.prefix + "cursors"
         self.streams = self.prefix + "streams"
+        self.guests = self.prefix + "guests"
+        self.over = self.prefix + "over"
+
+    def guest_streams(self, name: str) -> str:
+        """A host lists its streams apart, since it may write nothing that others share."""
+        return f"{self.streams}:{name}"
+
+    def host(self, name: str) -> str:
+        return f"{self.prefix}host:{name}"
 
     def stream(self, name: str) -> str:
         return f"{self.prefix}stream:{name}"

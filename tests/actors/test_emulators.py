@@ -20,7 +20,7 @@ def one_game(camera=None, **settings):
     source.poll()
     while not (outcomes and outcomes[-1].endings):
         source.act(rng.integers(len(source.contract.actions), size=1))
-        outcome, observation, _ = source.poll()
+        outcome, observation, *_ = source.poll()
         outcomes.append(outcome)
     return outcomes, observation
 

@@ -14,7 +14,7 @@ from tests.makers import CONTRACT, MANIFEST, make_chunk
 
 def targets_of(network, chunks, **settings):
     config = LearnerConfig(round_chunks=len(chunks), **settings)
-    round_ = RoundMaker(CONTRACT, config, torch.device("cpu"))(chunks)
+    round_ = RoundMaker(CONTRACT, config, torch.device("cpu"))(chunks, np.random.default_rng(0))
     return dqn.targets(network, round_, config)
 
 

@@ -7,6 +7,7 @@ import signal
 import av
 import pytest
 
+from mikiri_cluster.folder import live_folders
 from mikiri_cluster.redis_process import free_port
 from tests.command import (
     contents,
@@ -89,7 +90,7 @@ def test_a_run_on_the_users_redis_is_found_and_saves_on_sigterm(tmp_path, own_re
     wait_for_more(run, "updates")
     by_url = json.loads(mikiri("status", own_redis.url, "--json"))
     assert (by_url["state"], by_url["run_id"]) == ("training", saved_status(run)["run_id"])
-    assert json.loads(mikiri("status", "--json"))["run_id"] == by_url["run_id"]
+    assert run in [folder.path for folder in live_folders()]
 
     process.send_signal(signal.SIGTERM)
     out, _ = process.communicate()

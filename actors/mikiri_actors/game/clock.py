@@ -8,7 +8,8 @@ import numpy as np
 # Windows' monotonic clock moves in steps of 16 ms before Python 3.13.
 now = time.perf_counter
 
-REMEMBERED_TICKS = 10_000
+RATE_TICKS = 50
+LATENCY_TICKS = 10_000
 
 
 class Clock:
@@ -19,7 +20,8 @@ class Clock:
         self.missed = 0
         self.next_at: float | None = None
         self._tick_s = tick_s
-        self._latencies: deque[float] = deque(maxlen=REMEMBERED_TICKS)
+        self._taken_at: deque[float] = deque(maxlen=RATE_TICKS)
+        self._latencies: deque[float] = deque(maxlen=LATENCY_TICKS)
 
     def take(self, at: float) -> int:
         """How many ticks have passed since the last one taken: 0 if it is too early."""
@@ -31,11 +33,18 @@ class Clock:
         self.next_at += passed * self._tick_s
         self.ticks += passed
         self.missed += passed - 1
+        self._taken_at.append(at)
         return passed
+
+    @property
+    def rate(self) -> float:
+        """Ticks really taken a second, lately."""
+        times = list(self._taken_at)
+        return (len(times) - 1) / (times[-1] - times[0]) if times[1:] else 0.0
 
     def note_latency(self, seconds: float) -> None:
         self._latencies.append(seconds)
 
     def latency_s(self, percentile: float) -> float:
         """From the start of a capture until its action's keys were down."""
-        return float(np.percentile(self._latencies or [0], percentile))
+        return float(np.percentile(list(self._latencies) or [0], percentile))

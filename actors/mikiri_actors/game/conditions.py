@@ -38,7 +38,7 @@ def crop(picture: Picture, box: Box) -> Picture:
 
 
 class Condition(Table):
-    """That a bar can be read, is above or below a value, or is absent; or that a box has a colour."""
+    """That a bar is readable, above or below a value, or absent; or that a box has a colour."""
 
     bar: str | None = None
     above: Fraction | None = None

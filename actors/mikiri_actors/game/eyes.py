@@ -26,7 +26,9 @@ class Eyes:
 
     def frame(self, picture: Picture) -> UInt8[np.ndarray, "H W C"]:
         height, width, channels = self._shape
-        larger = cv2.resize(crop(picture, self._view), (_OVERSAMPLING * width, _OVERSAMPLING * height))
+        larger = cv2.resize(
+            crop(picture, self._view), (_OVERSAMPLING * width, _OVERSAMPLING * height)
+        )
         small = cv2.resize(larger, (width, height), interpolation=cv2.INTER_AREA)
         conversion = cv2.COLOR_BGRA2RGB if channels == 3 else cv2.COLOR_BGRA2GRAY
         return cv2.cvtColor(small, conversion).reshape(self._shape).astype(np.uint8, copy=False)

@@ -9,11 +9,11 @@ from mikiri_actors.game.conditions import Box, Condition
 from mikiri_actors.game.desktop.keys import Key
 from mikiri_actors.game.hud import Bar
 from mikiri_core.chunk import CAUSE_BYTES
+from mikiri_core.config import REAL_GAME
 from mikiri_core.errors import did_you_mean
 from mikiri_core.manifest import Contract
 from mikiri_core.schema import Table
 
-PREFIX = "game:"
 # Two frames at 60 Hz. A game that polls its keys can miss a shorter press.
 SHORTEST_HOLD_S = 1 / 30
 
@@ -82,7 +82,7 @@ class Profile(Table):
     def contract(self, size: int, colour: bool, stack: int) -> Contract:
         """The run chooses the frames' size, colour and stack, and the profile the rest."""
         return Contract(
-            game=PREFIX + self.name,
+            game=REAL_GAME + self.name,
             view=self.view,
             frame=(size, size, 3 if colour else 1),
             readings=tuple(self.bars),

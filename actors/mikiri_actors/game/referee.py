@@ -36,7 +36,9 @@ class Referee:
         refills = self._profile.fight.refills
         self._gauges = {name: Gauge(name in refills) for name in self._profile.bars}
 
-    def judge(self, sight: Sight, is_black: bool) -> tuple[Float32[np.ndarray, "terms"], Ending | None]:
+    def judge(
+        self, sight: Sight, is_black: bool
+    ) -> tuple[Float32[np.ndarray, "terms"], Ending | None]:
         profile = self._profile
         no_bars = bool(sight.readings) and all(value is None for value in sight.readings.values())
         self._is_black = is_black

@@ -1,20 +1,22 @@
 """A game on the screen, as a source for the acting loop."""
 
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 
 import numpy as np
 
 from mikiri_actors.game.clock import Clock, now
-from mikiri_actors.game.conditions import Sight, all_hold
-from mikiri_actors.game.desktop import Desktop, WindowState
+from mikiri_actors.game.conditions import Sight
+from mikiri_actors.game.desktop import Desktop, WindowState, open_desktop
 from mikiri_actors.game.eyes import Eyes, is_black
 from mikiri_actors.game.hands import Hands
 from mikiri_actors.game.keyboard import Keyboard
 from mikiri_actors.game.profile import Profile
 from mikiri_actors.game.referee import Referee
-from mikiri_actors.game.reset import Stuck, reset
+from mikiri_actors.game.reset import Stuck, is_ready, reset, shown_ending
 from mikiri_actors.source import Observation, Outcome, Turn
+from mikiri_core.errors import Stopped
 from mikiri_core.manifest import Contract
 
 # After a longer gap, one frame no longer follows from the last.
@@ -54,7 +56,12 @@ class ScreenGame:
         wake_at = min(self.clock.next_at or 0, self._hands.next_at)
         time.sleep(max(0, min(LONGEST_NAP_S, wake_at - now())))
 
+    def check_stop_key(self) -> None:
+        if self._keyboard.stopped:
+            raise Stopped("The stop key was pressed.")
+
     def poll(self) -> Turn | None:
+        self.check_stop_key()
         self._must_interrupt |= not self._hands.keep_up()
         if not (ticks := self.clock.take(now())):
             return None
@@ -68,7 +75,9 @@ class ScreenGame:
             return self._interrupt()
 
         self.sight = self._eyes.see(picture)
-        return self._fight(self._referee, self.sight) if self._referee else self._between(self.sight)
+        return (
+            self._fight(self._referee, self.sight) if self._referee else self._between(self.sight)
+        )
 
     def act(self, actions: np.ndarray) -> None:
         # A fixed delay from capture to key is one that the agent can learn.
@@ -92,24 +101,25 @@ class ScreenGame:
 
     def _between(self, sight: Sight) -> Turn | None:
         profile = self._profile
-        shown = next((n for n, end in profile.endings.items() if all_hold(end.when, sight)), None)
         if self._reset:
             self.doing = "starting the next fight"
             try:
-                return self._reset.send(sight)
+                self._reset.send(sight)
             except StopIteration:
                 self._reset = None
-        elif all_hold(profile.fight.ready, sight) and not shown and not is_black(sight.picture):
+        elif is_ready(profile, sight):
             self._referee = Referee(profile)
             return self._fight(self._referee, sight)
-        elif shown:
-            self._begin_reset(shown, sight)
+        elif (shown := shown_ending(profile, sight)) and profile.endings[shown].reset:
+            self._begin_reset(shown)
         else:
-            self.doing = "the capture is black" if is_black(sight.picture) else "waiting for a fight"
+            self.doing = (
+                "the capture is black" if is_black(sight.picture) else "waiting for a fight"
+            )
         return None
 
-    def _begin_reset(self, ending: str, sight: Sight) -> None:
-        self._reset = reset(self._profile, ending, self._hands, sight)
+    def _begin_reset(self, ending: str) -> None:
+        self._reset = reset(self._profile, ending, self._hands)
         next(self._reset)
 
     def _fight(self, referee: Referee, sight: Sight) -> Turn | None:
@@ -129,21 +139,36 @@ class ScreenGame:
         if self.action is not None:
             terms, endings = self._terms[None], [ending] if ending else []
             actions, no_life_lost = np.array([self.action]), np.zeros(1, bool)
-            outcome = Outcome(actions, terms, terms @ self._weights, no_life_lost, observation, endings)
+            outcome = Outcome(
+                actions, terms, terms @ self._weights, no_life_lost, observation, endings
+            )
         had_gap, self._has_gap, self.action = self._has_gap, False, None
         if not ending:
             return Turn(outcome, observation, interrupted=had_gap)
         self._hands.let_go()
         self._referee = None
-        self._begin_reset(ending.cause, sight)
+        self._begin_reset(ending.cause)
         return Turn(outcome, None, abandoned=outcome is None)
 
     def _observe(self, sight: Sight) -> Observation:
         held = self._hands.held
-        readings = [part for value in sight.readings.values() for part in (value or 0, value is not None)]
+        readings = [
+            part for value in sight.readings.values() for part in (value or 0, value is not None)
+        ]
         in_effect = [
             number == self.action or bool(action.keys and held.issuperset(action.keys))
             for number, action in enumerate(self._actions)
         ]
         vector = np.array([readings + in_effect], np.float32)
         return Observation(self._eyes.frame(sight.picture)[None], vector)
+
+
+@contextmanager
+def open_game(profile: Profile, contract: Contract, dry_run: bool) -> Iterator[ScreenGame]:
+    hotkeys = {"stop_key": profile.stop_key, "pause_key": profile.pause_key}
+    with (
+        closing(open_desktop(profile.window)) as desktop,
+        Keyboard(desktop, **hotkeys, dry_run=dry_run) as keyboard,
+    ):
+        desktop.keep_awake()
+        yield ScreenGame(profile, contract, desktop, keyboard)

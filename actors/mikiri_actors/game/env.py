@@ -1,0 +1,69 @@
+"""A game on the screen as a Gymnasium environment, for other libraries."""
+
+from contextlib import ExitStack
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from gymnasium.envs.registration import EnvSpec
+
+from mikiri_actors.game.profile import Profile
+from mikiri_actors.game.screen_game import open_game
+from mikiri_actors.source import Observation, Turn
+from mikiri_core.chunk import End
+
+Seen = dict[str, Any]
+
+
+class GameEnv(gymnasium.Env[Seen, np.int64]):
+    """The game runs in real time: `step` returns at the next tick, and a seed changes nothing."""
+
+    def __init__(self, profile: Profile, size: int = 84, colour: bool = False) -> None:
+        contract = profile.contract(size, colour, stack=1)
+        self.spec = EnvSpec("mikiri/Game-v0", nondeterministic=True)
+        self.action_space = spaces.Discrete(len(contract.actions))
+        self.observation_space = spaces.Dict(
+            frame=spaces.Box(0, 255, contract.frame, np.uint8),
+            vector=spaces.Box(0, 1, (contract.vector,), np.float32),
+        )
+        self._parts = ExitStack()
+        self._game = self._parts.enter_context(open_game(profile, contract, dry_run=False))
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Seen, dict[str, Any]]:
+        """Waits for the next fight. A fight that is not over goes on, since nothing can end it."""
+        super().reset(seed=seed)
+        while not (observation := self._next_turn().observation):
+            pass
+        self._last = observation
+        return _seen(observation), {}
+
+    def step(self, action: np.int64) -> tuple[Seen, float, bool, bool, dict[str, Any]]:
+        self._game.act(np.array([action]))
+        outcome, _, interrupted, _ = self._next_turn()
+        if not outcome:
+            return _seen(self._last), 0.0, False, True, {"end": "interrupted"}
+        self._last, reward = outcome.after, float(outcome.points[0])
+        for _, end, cause in outcome.endings:
+            return (
+                _seen(self._last),
+                reward,
+                end == End.TERMINAL,
+                end != End.TERMINAL,
+                {"end": cause},
+            )
+        return _seen(self._last), reward, False, interrupted, {}
+
+    def close(self) -> None:
+        self._parts.close()
+
+    def _next_turn(self) -> Turn:
+        while not (turn := self._game.poll()):
+            self._game.nap()
+        return turn
+
+
+def _seen(observation: Observation) -> Seen:
+    return {"frame": observation.frames[0].copy(), "vector": observation.vectors[0].copy()}

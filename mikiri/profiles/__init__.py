@@ -1,0 +1,31 @@
+"""The shipped game profiles, and reading any profile."""
+
+from pathlib import Path
+
+from mikiri_actors.game.profile import Profile
+from mikiri_core.errors import MikiriError, did_you_mean
+from mikiri_core.schema import read_toml, validated
+
+SHIPPED = {path.stem: path for path in Path(__file__).parent.glob("*.toml")}
+
+
+def find(name_or_path: str) -> Path:
+    path = SHIPPED.get(name_or_path.lower(), Path(name_or_path))
+    if not path.suffix and not path.is_file():
+        raise MikiriError(f'Unknown profile "{name_or_path}".{did_you_mean(name_or_path, SHIPPED)}')
+    return path
+
+
+def load(name_or_path: str) -> Profile:
+    path = find(name_or_path)
+    return validated(Profile, read_toml(path), path)
+
+
+def load_to_play(name_or_path: str) -> Profile:
+    profile = load(name_or_path)
+    if not profile.calibrated:
+        raise MikiriError(
+            f"{find(name_or_path)} needs calibrating before it plays. Copy it, fit its bars until"
+            " `mikiri hud read COPY SCREENSHOT --draw .` is right, and set calibrated = true."
+        )
+    return profile
