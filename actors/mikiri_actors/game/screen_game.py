@@ -51,6 +51,10 @@ class ScreenGame:
         self._has_gap = False
         self._captured_at = 0.0
 
+    @property
+    def keys_held(self) -> frozenset[str]:
+        return self._keyboard.held
+
     def nap(self) -> None:
         """Sleeps until there is something to do."""
         wake_at = min(self.clock.next_at or 0, self._hands.next_at)

@@ -16,12 +16,14 @@ import pygame
 
 BUTTONS = {1: "mouse_left", 2: "mouse_middle", 3: "mouse_right"}
 game = other = None
-log, typed = [], []
+log, typed, scene = [], [], {}
 
 
-def open_game():
+def open_game(keep_scene=False):
     global game
     log.clear()
+    if not keep_scene:
+        scene.clear()
     game = pygame.Window(TITLE, (320, 200), (200, 200), resizable=True)
 
 
@@ -72,6 +74,11 @@ def draw():
     surface = game.get_surface()
     surface.fill((255, 0, 0))
     surface.fill((0, 0, 255), surface.get_rect().inflate(-2, -2))
+    if scene:
+        surface.fill(scene["background"])
+        for bar in scene["bars"]:
+            rect = [round(part * side) for part, side in zip(bar, game.size * 2, strict=True)]
+            surface.fill("#e0d020", rect)
     game.flip()
 
 

@@ -1,0 +1,41 @@
+"""A game whose picture the test paints, in a real window, and a profile for it."""
+
+from mikiri_actors.game.profile import Profile
+from mikiri_core.schema import merged
+from tests.actors.game.remote import TITLE
+
+FLOOR, DEATH, MENU = "#304050", "#800000", "#000080"
+
+
+def easel_profile(**changes):
+    bar = {"colours": ["#e0d020"], "aspect": "window", "slack": 0.02}
+    whole = [0.1, 0.4, 0.9, 0.6]
+    values = {
+        "name": "easel",
+        "window": TITLE,
+        "rate": 10,
+        "actions": {"wait": {}, "tap": {"keys": ["j"], "hold_s": 0.04}, "walk": {"keys": ["w"]}},
+        "bars": {
+            "player": bar | {"box": [0.1, 0.1, 0.9, 0.14]},
+            "boss": bar | {"box": [0.1, 0.8, 0.9, 0.84]},
+        },
+        "rewards": {"player": -1, "boss": 1, "death": -5},
+        "fight": {"ready": [{"bar": "player"}], "refills": ["boss"]},
+        "endings": {
+            "death": {
+                "when": [{"box": whole, "colour": DEATH}],
+                "for_s": 0,
+                "reset": [
+                    {"keys": ["enter"], "until": [{"box": whole, "colour": MENU}], "limit_s": 20},
+                    {"keys": ["e"], "repeat": True, "until": [{"bar": "player"}], "limit_s": 20},
+                ],
+            }
+        },
+    }
+    return Profile.model_validate(merged(values, changes))
+
+
+def paint(stage, background=FLOOR, player=1.0, boss=1.0):
+    """A bar of None is left out."""
+    bars = [(0.1, top, 0.8 * fill, 0.04) for top, fill in ((0.1, player), (0.8, boss)) if fill]
+    stage(f"scene.update(background={background!r}, bars={bars!r})")
