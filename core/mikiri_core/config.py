@@ -14,7 +14,7 @@ class EnvConfig(Table):
     id: str = Field(description="An ALE ROM name, `gym:ID`, or `game:` and a profile's name.")
     count: int = Field(32, ge=1, le=4096, description="Games at once, shared out among actors.")
     size: int = Field(
-        64, ge=36, le=256, multiple_of=4, description="Frames are resized to a square of this side."
+        84, ge=36, le=256, multiple_of=4, description="Frames are resized to a square of this side."
     )
     colour: bool = Field(False, description="Keep colour rather than turn frames grey.")
     stack: int = Field(4, ge=1, le=16, description="Observations that the agent sees at once.")
@@ -44,7 +44,7 @@ class NetworkConfig(Table):
 class LearnerConfig(Table):
     algo: Literal["dqn"] = Field("dqn", description="The algorithm.")
     samples_per_step: float = Field(
-        3.0, gt=0, le=1024, description="The pace: how often each env step is trained on."
+        2.25, gt=0, le=1024, description="The pace: how often each env step is trained on."
     )
     warmup_steps: int = Field(4096, ge=1, description="Steps in replay before training starts.")
     round_chunks: int = Field(64, ge=1, le=4096, description="Chunks sampled for one round.")
@@ -53,7 +53,7 @@ class LearnerConfig(Table):
     optimiser: Literal["muon", "adam"] = Field(
         "muon", description="For the inner layers' weights. Adam always has the rest."
     )
-    learning_rate: float = Field(2e-3, gt=0, description="The learning rate, before it falls.")
+    learning_rate: float = Field(1.5e-3, gt=0, description="The learning rate, before it falls.")
     average_updates: float = Field(
         10, ge=1, description="Targets and play use weights averaged over about this many updates."
     )

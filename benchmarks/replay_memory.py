@@ -1,0 +1,45 @@
+"""Redis memory for a million Breakout steps, played by a run's newest checkpoint."""
+
+import argparse
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from mikiri_cluster.crew import Plan
+from mikiri_cluster.folder import RunFolder
+from mikiri_cluster.redis_process import RedisProcess
+from mikiri_core.schema import merged
+from mikiri_core.threads import use_threads
+from mikiri_learner.messages import Count, Orders
+
+
+def measure(folder: RunFolder, steps: int) -> None:
+    use_threads(1)
+    # A warm-up that never ends keeps the weights as they are, and the whole core for playing.
+    changes = {
+        "learner": {"warmup_steps": 2 * steps},
+        "replay": {"steps": 2 * steps},
+        "explore": {"steps": 1},
+        "budget": {"minutes": None, "steps": None},
+    }
+    config = folder.config()
+    config = config.model_validate(merged(config.model_dump(), changes))
+    with tempfile.TemporaryDirectory() as scratch, closing(RedisProcess(Path(scratch))) as redis:
+        plan = Plan(config, folder.manifest(), redis.url)
+        learner = plan.learner(1, Orders(Count({}, 1), 0, False), folder.checkpoint())
+        actor = plan.actor(2, 0, 1)
+        while learner.env_steps < steps:
+            if not actor.step():
+                learner.step()
+        with plan.store().talk() as client:
+            memory = client.info("memory")
+    used, resident = memory["used_memory"] / 1e6, memory["used_memory_rss"] / 1e6
+    print(f"{learner.env_steps:,} steps: Redis uses {used:.1f} MB, {resident:.1f} MB resident")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run", type=Path)
+    parser.add_argument("--steps", type=int, default=1_000_000)
+    args = parser.parse_args()
+    measure(RunFolder(args.run), args.steps)
