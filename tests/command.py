@@ -5,7 +5,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import psutil
@@ -13,6 +12,7 @@ import tomli_w
 
 from mikiri_core.schema import merged
 from tests.makers import SMALL, toy_id
+from tests.waiting import wait_until
 
 ROOT = Path(__file__).parents[1]
 PROGRAM = Path(sys.executable).with_name("mikiri")
@@ -64,21 +64,6 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def wait_until(condition, limit_s=90):
-    deadline = time.monotonic() + limit_s
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.01)
-    return result
-
-
 def wait_for_more(run, field, by=1):
     before = saved_status(run).get(field, 0)
     wait_until(lambda: saved_status(run).get(field, 0) >= before + by)
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True

@@ -26,7 +26,14 @@ def keep_counted_rows(path: Path, games: int) -> None:
 def append_rows(path: Path, games: Sequence[FinishedGame], wall_s: float) -> None:
     with path.open("a", encoding="utf-8", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows(
-            (f"{wall_s:.1f}", env_steps, _cell(producer), f"{score:.12g}", length, _cell(cause))
+            (
+                f"{wall_s:.1f}",
+                env_steps,
+                _cell(producer),
+                f"{round(score, 5):.12g}",
+                length,
+                _cell(cause),
+            )
             for env_steps, producer, (score, length, cause) in games
         )
         file.flush()

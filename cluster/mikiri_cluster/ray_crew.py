@@ -13,6 +13,7 @@ import ray
 
 from mikiri_cluster.crew import GAME_HOST, SHIFT_S, Plan, Shift
 from mikiri_cluster.ray_worker import START_PATIENCE_S, Handle, Lost
+from mikiri_cluster.redis_process import LOOPBACK
 from mikiri_core.config import Config
 from mikiri_core.errors import MikiriError
 from mikiri_learner.messages import Orders, Report
@@ -58,7 +59,14 @@ class RayCrew:
         self._next_start = next_start
         self._checkpoint = checkpoint
         self._store = plan.store()
-        node_cpus = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
+        nodes = [node for node in ray.nodes() if node["Alive"]]
+        machines = {node["NodeManagerAddress"] for node in nodes}
+        if len(machines) > 1 and self._store.address.startswith(LOOPBACK):
+            raise MikiriError(
+                "The cluster's other machines cannot reach a Redis on loopback."
+                " Give --set cluster.listen=ADDRESS, or --redis."
+            )
+        node_cpus = [int(node["Resources"].get("CPU", 0)) for node in nodes]
         self._layout = lay_out(plan.config, node_cpus, ray.cluster_resources().get("GPU", 0))
         self._handles: dict[str, Handle] = {}
         self._failures: Counter[str] = Counter()

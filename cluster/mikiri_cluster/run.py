@@ -44,7 +44,7 @@ def train(
     _check_reward_terms(config, contract)
     if redis_url:
         with closing(Server(redis_url)) as server:
-            server.ping()
+            server.check_version()
     if ray_address:
         check_reachable(ray_address)
 

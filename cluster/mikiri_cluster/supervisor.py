@@ -33,7 +33,6 @@ class Supervisor:
         self._journal = journal
         self._store = plan.store()
         self._epoch = started - self.status.wall_s
-        self._checkpointed_at = self.status.wall_s
         self._samples: deque[Sample] = deque()
         self._redis_was_down = False
         self.status.state = "starting"
@@ -49,8 +48,7 @@ class Supervisor:
         return self._plan.config.budget.spent(self.status.env_steps, self.status.wall_s)
 
     def orders(self) -> Orders:
-        due = self.status.wall_s - self._checkpointed_at >= self._plan.config.cluster.checkpoint_s
-        return Orders(self._journal.count, self.status.wall_s, checkpoint=due)
+        return Orders(self._journal.count, self.status.wall_s)
 
     def run(
         self, crew: Crew, should_stop: Callable[[], bool], after_shift: Callable[[], None]
@@ -91,8 +89,6 @@ class Supervisor:
         steps_before = status.env_steps
         for report in shift.reports:
             self._journal.record(report)
-            if report.checkpoint:
-                self._checkpointed_at = status.wall_s
         if status.env_steps > steps_before:
             status.state = "training"
         if status.state == "training" and shift.reports:

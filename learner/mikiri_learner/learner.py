@@ -38,7 +38,7 @@ class Learner:
         self._store = store
         self._replay = Replay(store, manifest.contract, config.replay, orders.saved.cursors)
         self._rng = np.random.default_rng(derive_seed(config.seed, start))
-        self._wall_s = orders.wall_s
+        self._wall_s = self._checkpointed_at = orders.wall_s
         self._token = Token(start, 0)
         self._published_at = self.env_steps, self.trainer.updates
         self._games: list[FinishedGame] = []
@@ -69,6 +69,9 @@ class Learner:
         self._wall_s = orders.wall_s
         with suppress(ReplayDown):
             self._replay.trim(orders.saved.cursors)
+        is_due = self._wall_s - self._checkpointed_at >= self._config.cluster.checkpoint_s
+        if is_due:
+            self._checkpointed_at = self._wall_s
         games, problems, self._games, self._problems = self._games, self._problems, [], []
         return Report(
             counted=Count(dict(self._replay.cursors), self.env_steps),
@@ -81,7 +84,7 @@ class Learner:
             replay_steps=self._replay.index.steps,
             replay_bytes=self._replay.index.bytes,
             hardware=self.trainer.hardware,
-            checkpoint=self.trainer.checkpoint() if orders.checkpoint else None,
+            checkpoint=self.trainer.checkpoint() if is_due or orders.checkpoint else None,
         )
 
     def close(self) -> None:

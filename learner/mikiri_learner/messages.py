@@ -15,7 +15,7 @@ class Count(NamedTuple):
 class Orders(NamedTuple):
     saved: Count  # What the run folder has. Redis must keep all that came later.
     wall_s: float
-    checkpoint: bool
+    checkpoint: bool = False  # One is wanted now, even if none is due.
 
 
 class FinishedGame(NamedTuple):

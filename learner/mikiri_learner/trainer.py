@@ -49,24 +49,24 @@ class Trainer:
             optimiser.param_groups[0]["lr"] = learning_rate
         weights, averages = list(self.network.parameters()), list(self.average.parameters())
         follow = get_ema_multi_avg_fn(1 - 1 / self._config.average_updates)
-        total = torch.zeros(2, device=self._device)
+        total = torch.zeros((), device=self._device)
         for steps in batches.to(self._device):
             loss = dqn.loss(self.network, round_, target, steps)
             self.network.zero_grad()
             loss.backward()
-            norm = torch.nn.utils.clip_grad_norm_(weights, self._config.max_grad_norm, foreach=True)
+            torch.nn.utils.clip_grad_norm_(weights, self._config.max_grad_norm, foreach=True)
             for optimiser in self._optimisers:
                 optimiser.step()
             follow(averages, weights, None)
-            total += torch.stack([loss.detach(), norm])
+            total += loss.detach()
 
-        if not total.isfinite().all():
+        if not (total + torch.nn.utils.get_total_norm(weights)).isfinite():
             raise MikiriError(
                 "Training diverged: the loss is not finite. The last checkpoint is sound;"
                 " go on from it with a lower learner.learning_rate."
             )
         self.updates += len(batches)
-        self.loss = total[0].item() / len(batches)
+        self.loss = total.item() / len(batches)
         return batches.numel()
 
     def checkpoint(self) -> bytes:

@@ -36,6 +36,8 @@ def run(args: Namespace) -> None:
     folder = RunFolder(args.run or settings.default_folder(args.target, overrides.get("seed")))
     config = settings.resolve(args.target, overrides, folder)
     contract, hosting = _game(args, config)
+    if folder.holds_a_run:
+        print(f"Going on with the run in {folder.path}. Another --run starts a new one.")
     with display.progress() as watch:
         status = train(
             config,

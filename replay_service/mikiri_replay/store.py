@@ -13,6 +13,7 @@ from mikiri_core.errors import MikiriError
 
 CONNECT_TIMEOUT_S = 3
 REPLY_TIMEOUT_S = 5
+OLDEST_REDIS = 7
 
 
 class ReplayDown(MikiriError):
@@ -57,6 +58,14 @@ class Server:
     def ping(self) -> None:
         with self.talk() as client:
             client.ping()
+
+    def check_version(self) -> None:
+        with self.talk() as client:
+            version = str(client.info("server")["redis_version"])
+        if int(version.partition(".")[0]) < OLDEST_REDIS:
+            raise MikiriError(
+                f"Redis at {self.address} is {version}. mikiri needs {OLDEST_REDIS} or later."
+            )
 
     def close(self) -> None:
         self._client.close()

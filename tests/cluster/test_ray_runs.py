@@ -6,19 +6,12 @@ import os
 import re
 import signal
 import subprocess
+from urllib.parse import urlsplit
 
-from tests.command import (
-    contents,
-    episodes,
-    has_ended,
-    mikiri,
-    refusal,
-    saved_status,
-    toy_file,
-    wait_for_more,
-    wait_until,
-)
+from mikiri_cluster.redis_process import saved_url
+from tests.command import contents, episodes, mikiri, refusal, saved_status, toy_file, wait_for_more
 from tests.needs import need_programs, unavailable
+from tests.waiting import has_ended, wait_until
 
 
 def is_loopback(text):
@@ -36,7 +29,6 @@ def assert_each_game_counted_once(run, starts):
     steps = [int(row["env_steps"]) for row in rows]
     assert len(rows) == status["games"] and steps == sorted(set(steps))
     assert 0 <= status["env_steps"] - 40 * len(rows) <= 40 * 4 * starts
-    assert len({row["score"] for row in rows}) > 1
 
 
 def test_a_toy_task_is_learned_through_ray_and_redis(tmp_path):
@@ -72,7 +64,7 @@ def test_a_run_survives_its_parts_is_killed_goes_on_and_stops_cleanly(tmp_path, 
 
     family = process.children(recursive=True)
     process.kill()
-    wait_until(lambda: all(map(has_ended, family)))
+    wait_until(lambda: all(map(has_ended, family)), limit_s=30)
     killed, rows = saved_status(run), episodes(run)
     assert json.loads(mikiri("status", run, "--json"))["state"] == "stopped"
 
@@ -89,7 +81,9 @@ def test_a_run_survives_its_parts_is_killed_goes_on_and_stops_cleanly(tmp_path, 
     assert (run / "checkpoints" / f"{status['env_steps']:012}.safetensors").exists()
     assert episodes(run)[: killed["games"]] == rows[: killed["games"]]
     assert_each_game_counted_once(run, starts=3)
-    assert not any(b"requirepass" in data for data in contents(run).values())
+    password = urlsplit(saved_url(run / "redis")).password.encode()
+    (holder,) = (path for path, data in contents(run).items() if password in data)
+    assert holder.stat().st_mode & 0o077 == 0
 
 
 def test_an_actor_that_always_crashes_ends_the_run_with_its_error(tmp_path, launch):

@@ -7,7 +7,7 @@ from mikiri_core.config import LearnerConfig
 from mikiri_core.network import Network, Seen
 from mikiri_learner import dqn
 from mikiri_learner.returns import squash, unsquash
-from mikiri_learner.round import RoundMaker
+from mikiri_learner.round import RoundMaker, shifted
 from tests.learner.literal import literal_lambda_return
 from tests.makers import CONTRACT, MANIFEST, make_chunk
 
@@ -68,3 +68,13 @@ def test_targets_equal_their_slow_twin_step_by_step(clip):
             value = torch.tensor(literal_lambda_return(r[t:], discount[t:], v[t:], 0.7))
             slow = (value if clip else squash(value)) - 0.4 * (q[t].max() - q[t][action])
             assert fast[row, t].item() == pytest.approx(slow.item(), abs=1e-3)
+
+
+def test_a_shift_moves_all_frames_of_a_chunk_alike_and_no_further_than_asked():
+    frames, rng = np.zeros((5, 36, 36, 1), np.uint8), np.random.default_rng(0)
+    frames[:, 10, 20] = 255
+    places = set()
+    for _ in range(200):
+        (place,) = {(y, x) for _, y, x, _ in np.argwhere(shifted(frames, 2, rng)).tolist()}
+        places.add(place)
+    assert places == {(y, x) for y in range(8, 13) for x in range(18, 23)}

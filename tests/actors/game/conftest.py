@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.actors.game.remote import Remote, wait_until
+from tests.actors.game.remote import Remote
 from tests.needs import need_programs
+from tests.waiting import wait_until
 
 ROOT = Path(__file__).parents[3]
 SOURCES = [ROOT / name for name in (".", "cluster", "actors", "learner", "replay_service", "core")]

@@ -4,11 +4,10 @@ import json
 import os
 import signal
 import subprocess
-import time
 import uuid
 from contextlib import suppress
 
-import psutil
+from tests.waiting import wait_until
 
 TITLE = "Große Übung 隻狼"
 
@@ -57,26 +56,12 @@ def answer(line, names):
     print(json.dumps(eval(json.loads(line), names), default=repr), flush=True)
 
 
-def wait_until(condition, limit_s=20):
-    deadline = time.monotonic() + limit_s
-    while not condition():
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.01)
-
-
 def wait_for(remote, expression, expected):
     with suppress(AssertionError):
-        wait_until(lambda: remote(expression) == expected)
+        wait_until(lambda: remote(expression) == expected, limit_s=20)
         return
     found = remote(expression)
     assert found == expected, f"{expression} stayed at {found}, not {expected}"
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def xdotool(*arguments):

@@ -3,7 +3,8 @@
 import pytest
 
 from mikiri_actors.game.desktop.keys import KEYS
-from tests.actors.game.remote import TITLE, wait_for, wait_until, xdotool
+from tests.actors.game.remote import TITLE, wait_for, xdotool
+from tests.waiting import wait_until
 
 RED, BLUE = [0, 0, 255], [255, 0, 0]
 PYGAME_NAMES = {

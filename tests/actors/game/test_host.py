@@ -21,7 +21,7 @@ from mikiri_replay.store import Store
 from mikiri_replay.weights import publish_weights
 from tests.actors.game.easel import DEATH, easel_profile, paint
 from tests.actors.game.remote import wait_for
-from tests.command import wait_until
+from tests.waiting import wait_until
 
 pytestmark = pytest.mark.parametrize("start_remote", ["x11"], indirect=True)
 

@@ -3,7 +3,8 @@
 import psutil
 import pytest
 
-from tests.actors.game.remote import has_ended, wait_for, wait_until, xdotool
+from tests.actors.game.remote import wait_for, xdotool
+from tests.waiting import has_ended, wait_until
 
 
 def ready(host, **options):

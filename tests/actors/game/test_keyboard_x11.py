@@ -11,7 +11,8 @@ from mikiri_actors.game.desktop import WindowState, open_desktop
 from mikiri_actors.game.desktop.screen import Rect, Screen
 from mikiri_actors.game.keyboard import Keyboard
 from mikiri_core.errors import MikiriError
-from tests.actors.game.remote import TITLE, has_ended, wait_for, wait_until, xdotool
+from tests.actors.game.remote import TITLE, wait_for, xdotool
+from tests.waiting import has_ended, wait_until
 
 Display = pytest.importorskip("Xlib.display").Display
 pytestmark = pytest.mark.parametrize("start_remote", ["x11"], indirect=True)

@@ -11,7 +11,8 @@ from gymnasium.utils.env_checker import check_env
 
 import mikiri as package
 from tests.actors.game.remote import xdotool
-from tests.command import episodes, has_ended, mikiri, refusal, saved_status, wait_until
+from tests.command import episodes, mikiri, refusal, saved_status
+from tests.waiting import has_ended, wait_until
 
 EAGER = "--set", "learner.warmup_steps=32", "--set", "learner.samples_per_step=16"
 
