@@ -29,9 +29,9 @@ constraints: $(BIN)/python
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
 		"mikiri needs Python 3.11 or later. Name one, as in: make train PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+	@$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 .venv/with-%: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into .venv. PyTorch is large, so the first time takes a few minutes."
-	$(PIP) --editable '.$(if $(filter-out core,$*),[$*])'
+	@$(PIP) --editable '.$(if $(filter-out core,$*),[$*])'
 	@touch $@

@@ -35,13 +35,14 @@ def blind_play(policies: list[str], fights: int, size: str) -> None:
         for policy in policies:
             scores, wins = [], 0
             for _ in range(fights):
-                env.reset()
-                score, over = 0.0, False
+                score, over, interrupted = 0.0, False, True
                 while not over:
+                    if interrupted:
+                        env.reset()
                     action = (
                         rng.integers(len(actions)) if policy == "random" else actions.index(policy)
                     )
-                    _, reward, over, _, info = env.step(action)
+                    _, reward, over, interrupted, info = env.step(action)
                     score += reward
                 scores.append(score)
                 wins += info["end"] == "victory"

@@ -27,6 +27,7 @@ class GameEnv(gymnasium.Env[Seen, np.int64]):
             frame=spaces.Box(0, 255, contract.frame, np.uint8),
             vector=spaces.Box(0, 1, (contract.vector,), np.float32),
         )
+        self._last: Observation | None = None
         self._parts = ExitStack()
         self._game = self._parts.enter_context(open_game(profile, contract, dry_run=False))
 
@@ -41,20 +42,19 @@ class GameEnv(gymnasium.Env[Seen, np.int64]):
         return _seen(observation), {}
 
     def step(self, action: np.int64) -> tuple[Seen, float, bool, bool, dict[str, Any]]:
-        self._game.act(np.array([action]))
-        outcome, _, interrupted, _ = self._next_turn()
-        if not outcome:
-            return _seen(self._last), 0.0, False, True, {"end": "interrupted"}
-        self._last, reward = outcome.after, float(outcome.points[0])
-        for _, end, cause in outcome.endings:
-            return (
-                _seen(self._last),
-                reward,
-                end == End.TERMINAL,
-                end != End.TERMINAL,
-                {"end": cause},
+        if not (last := self._last):
+            raise gymnasium.error.ResetNeeded(
+                "No fight is on, so no key may be pressed. Call reset."
             )
-        return _seen(self._last), reward, False, interrupted, {}
+        self._game.act(np.array([action]))
+        outcome, observation, interrupted, _ = self._next_turn()
+        self._last = None if interrupted else observation
+        if not outcome:
+            return _seen(last), 0.0, False, True, {"end": "interrupted"}
+        seen, reward = _seen(outcome.after), float(outcome.points[0])
+        for _, end, cause in outcome.endings:
+            return seen, reward, end == End.TERMINAL, end != End.TERMINAL, {"end": cause}
+        return seen, reward, False, interrupted, {"end": "interrupted"} if interrupted else {}
 
     def close(self) -> None:
         self._parts.close()

@@ -22,8 +22,9 @@ class Hands:
 
     def press(self, keys: Iterable[str], hold_s: float | None) -> bool:
         """Holds keys for a time, or else until the next press. False if they could not be."""
+        self.keep_up()  # A tap that is over must come up before the next can go down.
         at = now()
-        self._up_at = {key: up for key, up in self._up_at.items() if at < up < math.inf}
+        self._up_at = {key: up for key, up in self._up_at.items() if up < math.inf}
         self._up_at |= dict.fromkeys(keys, at + hold_s if hold_s else math.inf)
         return self._apply()
 

@@ -26,6 +26,7 @@ def reset(profile: Profile, ending: str, hands: Hands) -> Generator[None, Sight,
     """Send it each tick's sight until it ends. Its time is ticks, so a pause stops it too."""
     steps = profile.endings[ending].reset if ending in profile.endings else ()
     ready = partial(is_ready, profile)
+    yield  # In this tick the fight's last chunk leaves, and its keys come up.
     for _ in range(profile.fight.reset_tries):
         for number, step in enumerate(steps, 1):
             until = partial(all_hold, step.until) if step.until else None

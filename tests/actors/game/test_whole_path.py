@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
 
 import mikiri as package
@@ -109,11 +110,14 @@ def test_the_game_is_a_gymnasium_environment(display, launch):
     launch("arena", "--size", "640x360")
     with package.game_env("arena") as env:
         check_env(env, skip_render_check=True, skip_close_check=True)
-        env.reset()
-        score, over = 0, False
+        score, over, interrupted = 0, False, True
         while not over:
-            _, reward, over, _, info = env.step(0)
+            if interrupted:
+                env.reset()
+            _, reward, over, interrupted, info = env.step(0)
             score += reward
+        with pytest.raises(ResetNeeded):
+            env.step(1)
     assert info == {"end": "death"} and score < -5
 
 
