@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mikiri_core.config import NetworkConfig
+from mikiri_core.errors import MikiriError
 from mikiri_core.manifest import NO_FRAME, Contract, Manifest
 from mikiri_core.tensors import Arrays
 
@@ -132,4 +133,7 @@ class Network(nn.Module):
         return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
 
     def load(self, arrays: Arrays) -> None:
-        self.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
+        try:
+            self.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
+        except RuntimeError as error:
+            raise MikiriError("The checkpoint or weights are of another run's network.") from error

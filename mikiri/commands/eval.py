@@ -2,6 +2,8 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
+from rich.console import Console
+
 from mikiri import runs
 from mikiri.evaluation import evaluate
 from mikiri_cluster.folder import RunFolder
@@ -12,7 +14,8 @@ def run(args: Namespace) -> None:
     where = runs.named_or_only(args.run)
     if runs.is_url(where):
         raise MikiriError("Checkpoints are in the run folder, so give eval that, not a Redis URL.")
-    result = evaluate(RunFolder(Path(where)), args.episodes, args.seed, args.sticky, args.video)
+    with Console(stderr=True).status(f"Playing {args.episodes} whole games"):
+        result = evaluate(RunFolder(Path(where)), args.episodes, args.seed, args.sticky, args.video)
     if args.json:
         print(json.dumps(result))
         return

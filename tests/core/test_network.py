@@ -65,3 +65,9 @@ def test_log_probabilities_match_how_often_each_action_is_taken():
 def test_another_contract_is_refused_with_the_field_named():
     with pytest.raises(MikiriError, match=r"desk does not fit the run: its stack is 4, not 3"):
         MANIFEST.admit(CONTRACT.model_copy(update={"stack": 4}), "desk")
+
+
+def test_another_networks_weights_are_refused():
+    wider = MANIFEST.model_copy(update={"network": NetworkConfig(hidden=64)})
+    with pytest.raises(MikiriError, match="another run's network"):
+        Network(MANIFEST, bf16=False).load(Network(wider, bf16=False).arrays())

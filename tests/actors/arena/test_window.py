@@ -10,6 +10,7 @@ import pytest
 
 from mikiri_actors.arena.bars import BLOOD
 from tests.needs import need_programs
+from tests.waiting import wait_until
 
 PLAY = """
 import pathlib, sys
@@ -43,13 +44,6 @@ def xdotool(*arguments):
     return subprocess.check_output(["xdotool", *arguments], text=True, timeout=30).strip()
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def colour_at(x, y):
     with mss.MSS(display=os.environ["DISPLAY"]) as screen:
         return screen.grab({"left": x, "top": y, "width": 1, "height": 1}).pixel(0, 0)
@@ -67,18 +61,18 @@ def test_real_taps_reach_the_fight_and_the_truth_log_and_a_resized_window_is_red
 
     started = time.time()
     with running(sys.executable, "-c", PLAY, truth) as arena:
-        wait_for(lambda: logged("fight_start"))
+        wait_until(lambda: logged("fight_start"))
         # xdotool cannot search by a title in the encoding that SDL gives it.
         window = xdotool("search", "--pid", str(arena.pid))
         assert xdotool("getwindowname", window) == "mikiri arena"
         xdotool("windowfocus", "--sync", window, "mousemove", "--window", window, "99", "99")
         xdotool("key", "--delay", "0", "Shift_L", "j", "k", "a", "d", "Return", "q")
         xdotool("click", "1", "click", "3")
-        wait_for(lambda: len(logged("up")) == 9)
-        wait_for(lambda: any(bars["player_stamina"] < 0.7 for bars in logged("bars")))
+        wait_until(lambda: len(logged("up")) == 9)
+        wait_until(lambda: any(bars["player_stamina"] < 0.7 for bars in logged("bars")))
 
         xdotool("windowmove", window, "0", "0", "windowsize", window, "1280", "720")
-        wait_for(lambda: colour_at(360, 56) == BLOOD)
+        wait_until(lambda: colour_at(360, 56) == BLOOD)
 
         # SDL turns this signal into the event that closing the window sends.
         arena.terminate()

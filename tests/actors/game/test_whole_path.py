@@ -67,7 +67,13 @@ def test_a_host_joins_by_invite_and_the_invite_outlives_a_resume(display, tmp_pa
     assert not [event for event in truth_of(truth) if event["event"] == "down"]
 
     host = launch("host", "arena", "--join", invite)
-    wait_until(lambda: saved_status(run)["env_steps"])
+    wait_until(lambda: keys_down(truth))
+    os.killpg(host.pid, signal.SIGINT)
+    assert host.wait() == 0
+    wait_until(lambda: keys_down(truth) == 0)
+
+    host = launch("host", "arena", "--join", invite)
+    wait_until(lambda: saved_status(run)["env_steps"] >= 32)
     trainer.send_signal(signal.SIGINT)
     assert trainer.wait() == 0
     trainer = launch(*command, "--steps", saved_status(run)["env_steps"] + 100)
