@@ -1,5 +1,7 @@
 """Each test runs on X11, and on Windows under Wine."""
 
+import time
+
 import pytest
 
 from mikiri_actors.game.desktop.keys import KEYS
@@ -63,10 +65,14 @@ def test_a_minimised_window_gives_no_capture_until_it_is_restored(stage, host):
     stage("game.minimize()")
     wait_for_state(host, "MINIMISED")
     assert host("picture(), desktop.has_focus()") == [None, False]
-    # SDL ignores a restore until it has itself heard that the window is minimised.
-    wait_until(lambda: stage("game.restore(), game.focus()") and host("desktop.has_focus()"))
-    wait_for_state(host, "READY")
-    wait_for_whole_picture(host)
+
+    def is_back():
+        # A restore is ignored, or undone, until SDL and the window manager have both caught up.
+        stage("game.restore(), game.focus()")
+        time.sleep(0.2)
+        return host("desktop.look().name, picture()") == ["READY", [[200, 320, 4], [RED], [BLUE]]]
+
+    wait_until(is_back)
 
 
 def test_a_closed_window_is_missing_and_is_found_when_reopened(stage, host):
