@@ -1,20 +1,19 @@
 """The crew as Ray actors, each replaced when it dies or goes silent."""
 
 import logging
-import math
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from statistics import fmean
-from typing import NamedTuple
 
 import ray
 
-from mikiri_cluster.crew import GAME_HOST, SHIFT_S, Plan, Shift
-from mikiri_cluster.ray_worker import START_PATIENCE_S, Handle, Lost
+from mikiri_cluster.crew import SHIFT_S, Plan, Shift
+from mikiri_cluster.layout import lay_out
+from mikiri_cluster.ray_hosts import RayHosts
+from mikiri_cluster.ray_worker import Handle, Lost
 from mikiri_cluster.redis_process import LOOPBACK
-from mikiri_core.config import Config
 from mikiri_core.errors import MikiriError
 from mikiri_learner.messages import Orders, Report
 from mikiri_replay.store import ReplayDown
@@ -25,30 +24,8 @@ MAX_FAILED_STARTS = 3
 SETTLED_SHIFTS = 20
 LEARNER_PATIENCE = 4
 NEARLY_FULL_LOAD = 0.95
-# Past these, another thread or another actor adds little: batches get too small.
-MAX_LEARNER_THREADS = 8
-MIN_GAMES_PER_ACTOR = 4
 
 log = logging.getLogger("mikiri")
-
-
-class Layout(NamedTuple):
-    actors: int
-    learner_threads: int
-    learner_gpus: int
-    cpu_share: float  # Below 1 where there are more workers than cores.
-
-
-def lay_out(config: Config, node_cpus: list[int], gpus: float) -> Layout:
-    on_gpu = gpus >= 1 and config.cluster.device != "cpu"
-    cpus = max(1, sum(node_cpus))
-    threads = 1 if on_gpu else max(1, min(MAX_LEARNER_THREADS, cpus // 2, max(node_cpus)))
-    actors = 0 if config.env.is_real_game else config.cluster.actors
-    if actors == "auto":
-        actors = max(1, min(cpus - threads, config.env.count // MIN_GAMES_PER_ACTOR))
-    threads = max(1, min(threads, cpus - actors))
-    per_core = math.ceil((actors + threads) / cpus)
-    return Layout(actors, threads, int(on_gpu), math.floor(1e4 / per_core) / 1e4)
 
 
 class RayCrew:
@@ -70,21 +47,13 @@ class RayCrew:
         self._layout = lay_out(plan.config, node_cpus, ray.cluster_resources().get("GPU", 0))
         self._handles: dict[str, Handle] = {}
         self._failures: Counter[str] = Counter()
-        # A host is started once and never again: a restart would undo the user's stop key.
-        self._hosts = {
-            (name := f"host-{number}"): Handle(
-                partial(plan.host, name), 1, START_PATIENCE_S, resources={GAME_HOST: 1}, num_cpus=0
-            )
-            for number in range(
-                int(ray.cluster_resources().get(GAME_HOST, 0)) if plan.hosting else 0
-            )
-        }
+        self._hosts = RayHosts(plan)
 
     def work(self, orders: Orders) -> Shift:
         self._start_missing(orders)
         for name, handle in self._handles.items():
             handle.assign(orders if name == LEARNER else None)
-        halt = self._tend_hosts()
+        halt = self._hosts.tend()
         ray.wait([self._handles[LEARNER].next_answer], timeout=SHIFT_S / 2)
 
         reports: list[Report] = []
@@ -107,8 +76,7 @@ class RayCrew:
 
     def finish(self, orders: Orders) -> list[Report]:
         reports: list[Report] = []
-        actors, learner = self._running_actors(), self._handles.get(LEARNER)
-        actors += [host for host in self._hosts.values() if host.shifts]
+        actors, learner = self._running_actors() + self._hosts.playing(), self._handles.get(LEARNER)
         for actor in actors:
             actor.finish(None)
         for actor in actors:
@@ -121,20 +89,6 @@ class RayCrew:
             except Lost as cause:
                 log.warning(f"The learner saved no last checkpoint: {cause}.")
         return reports
-
-    def _tend_hosts(self) -> MikiriError | None:
-        for name, host in list(self._hosts.items()):
-            try:
-                host.collect([])
-                host.assign(None)
-            except (Lost, MikiriError) as cause:
-                self._hosts.pop(name).kill()
-                if self._plan.hosting and self._plan.hosting.home:
-                    return (
-                        cause if isinstance(cause, MikiriError) else MikiriError(f"{name}: {cause}")
-                    )
-                log.warning(f"{name} has stopped: {cause}")
-        return None
 
     def _start_missing(self, orders: Orders) -> None:
         plan, (actors, threads, gpus, share) = self._plan, self._layout

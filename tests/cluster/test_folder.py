@@ -1,13 +1,10 @@
-import pytest
 
 from mikiri_cluster.episodes import append_rows, keep_counted_rows
 from mikiri_cluster.folder import RunFolder
-from mikiri_cluster.ray_crew import lay_out
 from mikiri_core.chunk import Game
 from mikiri_core.tensors import pack, unpack
 from mikiri_learner.messages import FinishedGame
 from tests.command import episodes
-from tests.makers import make_config
 
 
 def games(*scores, actor="actor-0", cause="terminal"):
@@ -51,19 +48,3 @@ def test_only_the_newest_checkpoints_are_kept(tmp_path):
         2000,
     ]
     assert unpack(folder.checkpoint())["steps"] == 2000
-
-
-@pytest.mark.parametrize(
-    ("actors", "node_cpus", "gpus", "expected"),
-    [
-        ("auto", [1], 0, (1, 1, 0, 0.5)),
-        ("auto", [2], 0, (1, 1, 0, 1)),
-        ("auto", [8], 0, (4, 4, 0, 1)),
-        ("auto", [8], 1, (7, 1, 1, 1)),
-        ("auto", [2] * 20, 0, (8, 2, 0, 1)),
-        (4, [2], 0, (4, 1, 0, 0.3333)),
-    ],
-)
-def test_workers_are_laid_out_so_that_all_can_be_scheduled(actors, node_cpus, gpus, expected):
-    config = make_config(env={"count": 32}, cluster={"actors": actors})
-    assert lay_out(config, node_cpus, gpus) == expected

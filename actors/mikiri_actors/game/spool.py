@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -57,9 +58,8 @@ class Spool:
         for number in numbers:
             self._path(start, number).unlink()
             self._bytes -= self._sizes.pop((start, number))
-        folder = self._path(start, 0).parent
-        if not any(folder.iterdir()):
-            folder.rmdir()
+        with suppress(OSError):  # It goes only once it is empty.
+            self._path(start, 0).parent.rmdir()
 
     def _path(self, start: int, number: int) -> Path:
         return self._folder / f"{start:013d}" / f"{number:010d}.chunk"
