@@ -1,4 +1,3 @@
-
 from mikiri_cluster.episodes import append_rows, keep_counted_rows
 from mikiri_cluster.folder import RunFolder
 from mikiri_core.chunk import Game
