@@ -18,6 +18,7 @@ from pydantic import ValidationError
 from mikiri_cluster.status import Progress, Status
 from mikiri_core.config import Config
 from mikiri_core.errors import MikiriError
+from mikiri_core.files import held, write_whole
 from mikiri_core.manifest import Manifest
 from mikiri_core.recording import SUFFIX, Recording, recording
 from mikiri_core.schema import Model, read_toml, validated
@@ -63,16 +64,9 @@ class RunFolder:
         self.path.mkdir(parents=True, exist_ok=True)
         descriptors: list[int] = []
         lock = self._lock(timeout=_LOCK_WAIT_S, on_acquired=descriptors.append)
-        try:
-            lock.acquire()
-        except Timeout as error:
-            raise MikiriError(
-                f"{self.path} is in use by another mikiri. Stop that one, or give another --run."
-            ) from error
-        try:
+        refusal = f"{self.path} is in use by another mikiri. Stop that one, or give another --run."
+        with held(lock, refusal):
             yield descriptors
-        finally:
-            lock.release()
 
     def is_live(self) -> bool:
         if not (self.path / LOCK_NAME).exists():
@@ -183,15 +177,7 @@ class RunFolder:
             raise MikiriError(f"{path} {problem}.") from error
 
     def _write(self, path: Path, data: bytes) -> None:
-        unfinished = self.path / _UNFINISHED
-        try:
-            with unfinished.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            unfinished.replace(path)
-        finally:
-            unfinished.unlink(missing_ok=True)
+        write_whole(path, data, self.path / _UNFINISHED)
 
 
 def live_folders() -> list[RunFolder]:

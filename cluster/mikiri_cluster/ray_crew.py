@@ -17,7 +17,7 @@ from mikiri_cluster.layout import Layout, Node, best_for_learner, lay_out, place
 from mikiri_cluster.ray_hosts import RayHosts
 from mikiri_cluster.ray_nodes import Nodes, claim
 from mikiri_cluster.ray_worker import Handle, Lost, Unreachable
-from mikiri_cluster.seat import Seat
+from mikiri_cluster.slot import Slot
 from mikiri_core.errors import MikiriError
 from mikiri_learner.messages import Kit, Orders, Report
 
@@ -132,10 +132,10 @@ class RayCrew:
         if self._arranged_for != (layout.actors, room, started):
             self._arranged_for = layout.actors, room, started
             by_id = {each.id: each for each in (*nodes, node)}
-            self._seat_actors(layout.actors, room or {node.id: 1}, by_id)
+            self._place_actors(layout.actors, room or {node.id: 1}, by_id)
         return learner, layout
 
-    def _seat_actors(self, count: int, room: dict[str, int], nodes: dict[str, Node]) -> None:
+    def _place_actors(self, count: int, room: dict[str, int], nodes: dict[str, Node]) -> None:
         staying = Counter(actor.node.id for slot, actor in self._actors.items() if slot < count)
         places = place(count, room, staying)
         for slot, actor in sorted(self._actors.items()):
@@ -149,7 +149,7 @@ class RayCrew:
         empty = [slot for slot in range(count) if slot not in self._actors]
         for slot, node in zip(empty, map(nodes.__getitem__, places.elements()), strict=False):
             start = self._next_start()
-            handle = self._hire(partial(Seat, start=start, slot=slot, actors=count), node)
+            handle = self._hire(partial(Slot, start=start, slot=slot, actors=count), node)
             self._actors[slot] = Member(actor_name(slot), start, node, handle, count)
 
     def _see_leavers_off(self) -> None:

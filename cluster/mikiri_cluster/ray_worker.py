@@ -9,7 +9,7 @@ import ray
 from ray.exceptions import ActorUnavailableError, GetTimeoutError, RayError, RayTaskError
 
 from mikiri_cluster.crew import IDLE_S, SHIFT_S, Plan, Play
-from mikiri_cluster.seat import Seat
+from mikiri_cluster.slot import Slot
 from mikiri_core.errors import MikiriError
 from mikiri_core.threads import use_threads
 from mikiri_learner.messages import Orders, Report
@@ -58,12 +58,13 @@ class Worker:
             if self._role.step():
                 has_worked = True
             else:
-                time.sleep(IDLE_S)
+                if isinstance(self._role, Slot) or not self._role.use_spare_time():
+                    time.sleep(IDLE_S)
                 idle_s += time.monotonic() - now
         return Beat(
             load=1 - idle_s / (now - began),
             report=orders and self._role.report(orders),
-            play=self._role.play() if isinstance(self._role, Seat) else None,
+            play=self._role.play() if isinstance(self._role, Slot) else None,
             trouble=None if has_worked else self._trouble(),
         )
 

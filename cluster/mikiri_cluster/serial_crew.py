@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from mikiri_cluster.crew import IDLE_S, SHIFT_S, Brief, Plan, Shift, Sighting, actor_name
-from mikiri_cluster.seat import Seat
+from mikiri_cluster.slot import Slot
 from mikiri_core.threads import use_threads
 from mikiri_learner.messages import Kit, Orders, Report
 
@@ -16,26 +16,28 @@ class SerialCrew:
         wanted = plan.config.cluster.actors
         count = 0 if plan.config.env.is_real_game else 1 if wanted == "auto" else wanted
         self._learner = plan.learner(next_start(), orders, kit)
-        self._seats = [Seat(plan, next_start(), slot, count) for slot in range(count)]
+        self._slots = [Slot(plan, next_start(), number, count) for number in range(count)]
 
     def work(self, brief: Brief) -> Shift:
         acting_s = learning_s = 0.0
         end = time.monotonic() + SHIFT_S
         while (began := time.monotonic()) < end and self._learner.budget_spent < 1:
-            played = [seat.step() for seat in self._seats]
+            played = [slot.step() for slot in self._slots]
             acted = time.monotonic()
             if not self._learner.step() and not any(played):
                 time.sleep(IDLE_S)
             acting_s += acted - began
             learning_s += time.monotonic() - acted
         actors = [
-            Sighting(actor_name(slot), slot, socket.gethostname(), began, "playing", seat.play())
-            for slot, seat in enumerate(self._seats)
+            Sighting(
+                actor_name(number), number, socket.gethostname(), began, "playing", slot.play()
+            )
+            for number, slot in enumerate(self._slots)
         ]
         return Shift([self._learner.report(brief.orders)], learning_s, acting_s, actors)
 
     def finish(self, orders: Orders) -> list[Report]:
-        for seat in self._seats:
-            seat.close()
+        for slot in self._slots:
+            slot.close()
         self._learner.close()
         return [self._learner.report(orders)]

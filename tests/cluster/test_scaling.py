@@ -4,7 +4,7 @@ import json
 import signal
 
 from mikiri_cluster.folder import RunFolder
-from mikiri_cluster.seat import Seat
+from mikiri_cluster.slot import Slot
 from mikiri_core.config import ReplayConfig
 from mikiri_learner.messages import Kit
 from mikiri_replay.replay import Replay
@@ -18,7 +18,7 @@ from tests.waiting import has_ended, wait_until
 def test_games_under_way_end_whole_when_the_share_changes(store, redis_url):
     plan = make_plan(store, redis_url, make_config("Counter", learner={"round_chunks": 64}))
     plan.learner(1, FRESH, Kit()).step()
-    seat = Seat(plan, start=2, slot=0, actors=1)
+    seat = Slot(plan, start=2, slot=0, actors=1)
     for _ in range(35):
         seat.step()
     seat.reshare(3, actors=2)

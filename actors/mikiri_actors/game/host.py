@@ -1,18 +1,18 @@
 """A game host: a seat at a real game, linked to a run."""
 
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from mikiri_actors.game.host_link import HostLink
 from mikiri_actors.game.profile import Profile
 from mikiri_actors.game.seat import NO_WEIGHTS, Seat
 from mikiri_actors.game.spool import Spool
 from mikiri_core.config import NetworkConfig
-from mikiri_core.errors import MikiriError, Stopped
+from mikiri_core.errors import Stopped
+from mikiri_core.files import held
 from mikiri_core.manifest import Contract, Manifest
 from mikiri_core.policy import Policy
 from mikiri_replay import board
@@ -32,7 +32,9 @@ class Host:
         self._name = name
         with ExitStack() as parts:
             folder = home / "spool" / store.run_id / name
-            parts.enter_context(_only_host(folder, name))
+            folder.mkdir(parents=True, exist_ok=True)
+            refusal = f'The host "{name}" is already running on this machine.'
+            parts.enter_context(held(FileLock(folder / "lock", timeout=1), refusal))
             spool = None if dry_run else Spool(folder, start=time.time_ns() // 1_000_000)
             self._link = HostLink(store, name, contract, spool)
             seat = Seat(profile, contract, policy, self._link, home, dry_run)
@@ -72,17 +74,3 @@ def check_fit(profile: Profile, manifest: Manifest) -> None:
     size, _, channels = manifest.contract.frame
     contract = profile.contract(size, channels == 3, manifest.contract.stack)
     manifest.admit(contract, f'The profile "{profile.name}"')
-
-
-@contextmanager
-def _only_host(folder: Path, name: str) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / "lock", timeout=1)
-    try:
-        lock.acquire()
-    except Timeout as error:
-        raise MikiriError(f'The host "{name}" is already running on this machine.') from error
-    try:
-        yield
-    finally:
-        lock.release()

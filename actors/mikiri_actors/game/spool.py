@@ -1,12 +1,12 @@
 """Chunks on the host's disk, from when they are played until Redis has them."""
 
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from mikiri_core.errors import MikiriError
+from mikiri_core.files import write_whole
 
 MAX_BYTES = 4_000_000_000
 
@@ -37,12 +37,7 @@ class Spool:
         self._number += 1
         path = self._path(self._start, self._number)
         path.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = path.with_suffix(".tmp")
-        with unfinished.open("wb") as file:
-            file.write(chunk)
-            file.flush()
-            os.fsync(file.fileno())
-        unfinished.replace(path)
+        write_whole(path, chunk, path.with_suffix(".tmp"))
         self._sizes[self._start, self._number] = len(chunk)
         self._bytes += len(chunk)
         if self._bytes > MAX_BYTES:

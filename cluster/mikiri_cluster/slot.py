@@ -18,7 +18,7 @@ class Share(NamedTuple):
     link: "PacedLink"
 
 
-class Seat:
+class Slot:
     def __init__(self, plan: Plan, start: int, slot: int, actors: int) -> None:
         self._plan = plan
         self._slot = slot
