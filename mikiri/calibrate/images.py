@@ -1,9 +1,13 @@
 """Screenshots, as people save them."""
 
+import math
+import warnings
+from io import BytesIO
 from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from mikiri_actors.game.conditions import Picture
 from mikiri_core.errors import MikiriError
@@ -22,12 +26,17 @@ def read_image(path: Path) -> Picture:
 def decode_image(data: bytes, name: str) -> Picture:
     """8-bit BGR, from grey, 16 bits or a palette. Alpha is dropped: games leave rubbish in it."""
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    too_large = MikiriError(f"{name} is larger than an 8K screen.")
     try:
+        # Pillow reads only the header, so a small file cannot unpack to gigabytes.
+        with warnings.catch_warnings(action="ignore"):
+            if math.prod(Image.open(BytesIO(data)).size) > MAX_PIXELS:
+                raise too_large
         image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
-    except cv2.error:
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except (OSError, ValueError, cv2.error):
         image = None
     if image is None:
         raise MikiriError(f"{name} is not an image that can be read. Save it as PNG or JPEG.")
-    if image.shape[0] * image.shape[1] > MAX_PIXELS:
-        raise MikiriError(f"{name} is larger than an 8K screen.")
     return image

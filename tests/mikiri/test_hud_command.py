@@ -33,6 +33,12 @@ def test_readings_are_printed_by_the_name_given_and_can_be_drawn(tmp_path):
     }
 
 
+@pytest.mark.parametrize("side", [6000, 10_000, 60_000])
+def test_an_image_is_refused_for_its_size_before_it_is_unpacked(tmp_path, side):
+    (tmp_path / "huge.pgm").write_text(f"P5 {side} {side} 255 ")
+    assert "larger than an 8K screen" in refusal("hud", "read", "arena", tmp_path / "huge.pgm")
+
+
 def test_what_is_not_an_image_or_a_profile_gets_one_line(tmp_path):
     (tmp_path / "notes.png").write_text("not a picture")
     assert "notes.png is not an image" in refusal("hud", "read", "arena", tmp_path / "notes.png")

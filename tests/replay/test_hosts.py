@@ -1,5 +1,7 @@
 import pytest
 import redis
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mikiri_core.chunk import ChunkCodec, Token
 from mikiri_core.config import ReplayConfig
@@ -102,6 +104,17 @@ def test_a_name_that_could_widen_an_invite_is_refused(store, redis_url, name):
 def test_an_invite_that_was_cut_short_is_named_as_such(store, redis_url):
     with pytest.raises(MikiriError, match="not a whole invite"):
         Invite.parse(hosts.invite(store, redis_url, "desk")[:50])
+
+
+@given(st.integers(0, 100), st.integers(0, 8), st.text(max_size=8) | st.text(":/?#@[]%=&0a"))
+def test_a_mangled_invite_opens_or_is_refused_without_its_password(at, cut, insert):
+    whole = f"redis://c0ffee.desk:{'ab' * 24}@192.0.2.1:6379/0"
+    try:
+        invite = Invite.parse(whole[:at] + insert + whole[at + cut :])
+        said = Store(invite.url, invite.run_id).address  # This opens no socket.
+    except MikiriError as error:
+        said = str(error)
+    assert "abababab" not in said
 
 
 def test_a_beat_with_terminal_codes_is_ignored(store, redis_url):
