@@ -38,8 +38,9 @@ def as_train_would(
     """What `mikiri train` would use for this profile."""
     from mikiri import settings  # It imports the emulators, which a host does without.
 
-    folder = RunFolder(run or settings.default_folder(source, preset))
-    config = settings.resolve(source, settings.parse_assignments(assignments), folder, preset)
+    overrides = settings.parse_assignments(assignments)
+    folder = RunFolder(run or settings.default_folder(source, overrides, preset))
+    config = settings.resolve(source, overrides, folder, preset)
     return config, profile.contract(config.env.size, config.env.colour, config.env.stack)
 
 

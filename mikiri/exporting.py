@@ -29,7 +29,7 @@ class Exported(nn.Module):
     def forward(
         self, frames: Tensor | None = None, vectors: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
-        preferences = self.network.of(None if frames is None else as_blocks(frames), vectors)
+        preferences = self.network(None if frames is None else as_blocks(frames), vectors)[:, 0]
         return preferences.argmax(1), preferences
 
 

@@ -1,6 +1,7 @@
 """From what the user typed to a run's config and folder."""
 
 import re
+import shutil
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -15,6 +16,13 @@ from mikiri_core.schema import merged, read_toml, validated
 
 RUNS = Path("runs")
 _SOURCE = "The settings"
+_FLAGS = {
+    "minutes": "budget.minutes",
+    "steps": "budget.steps",
+    "algo": "learner.algo",
+    "actors": "cluster.actors",
+    "seed": "seed",
+}
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
@@ -48,8 +56,17 @@ def is_file(target: str) -> bool:
     return target.lower().endswith(".toml") or Path(target).is_file()
 
 
-def default_folder(target: str, *variants: object) -> Path:
+def with_flags(settings: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, Any]:
+    """Adds the options of `train` that are short for a setting. It ignores all others."""
+    given = {key: flags[flag] for flag, key in _FLAGS.items() if flags.get(flag) is not None}
+    return merged(nested(settings), nested(given))
+
+
+def default_folder(target: str, overrides: Mapping[str, Any], preset: str | None = None) -> Path:
     """Runs that differ in preset, algorithm or seed get folders of their own."""
+    learner = overrides.get("learner")
+    algo = isinstance(learner, dict) and learner.get("algo")
+    variants = preset, algo != "dqn" and algo, "seed" in overrides and f"seed{overrides['seed']}"
     names = [
         Path(name).stem if is_file(name) else name.lower()
         for name in map(str, [target, *filter(None, variants)])
@@ -82,7 +99,8 @@ def resolve(
         wish = validated(Config, merged(shipped, asked, overrides), _SOURCE)
         kind, algo = wish.env.id.rpartition(":")[0].partition(":")[0], wish.learner.algo
         is_ahead = "head-start" if head_start is not None else ""
-        base = merged(presets.layers(kind, is_ahead, algo, f"{kind}-{algo}"), shipped)
+        gpu = "gpu" if not kind and wish.cluster.device != "cpu" and _has_gpu() else ""
+        base = merged(presets.layers(kind, is_ahead, algo, f"{kind}-{algo}", gpu), shipped)
     values = merged(base, asked, overrides)
     # A new budget replaces the old one whole, or an old limit would still end the run.
     for layer in (asked, overrides):
@@ -95,6 +113,15 @@ def profile_of(target: str, config: Config) -> str:
     if is_file(target) and _is_profile(target):
         return str(Path(target).absolute())
     return config.env.id.removeprefix(REAL_GAME)
+
+
+def _has_gpu() -> bool:
+    # PyTorch takes seconds to import, so only a machine with NVIDIA's driver asks it.
+    if not shutil.which("nvidia-smi"):
+        return False
+    import torch
+
+    return torch.cuda.is_available()
 
 
 def _is_profile(target: str) -> bool:

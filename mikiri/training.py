@@ -18,7 +18,6 @@ from mikiri_cluster.status import Status
 from mikiri_core.config import Config
 from mikiri_core.errors import MikiriError
 from mikiri_core.manifest import Contract
-from mikiri_core.schema import merged
 
 PathLike = str | os.PathLike[str]
 
@@ -59,17 +58,9 @@ def train(
     `started`, on `time.monotonic`, is when the budget began to run, if that was before now.
     """
     target, extra = os.fspath(target), os.fspath(preset) if preset else None
-    flags = {
-        "budget.minutes": minutes,
-        "budget.steps": steps,
-        "learner.algo": algo,
-        "cluster.actors": actors,
-        "seed": seed,
-    }
-    given = {key: value for key, value in flags.items() if value is not None}
-    overrides = merged(resolving.nested(settings or {}), resolving.nested(given))
-    variants = extra, algo != "dqn" and algo, "seed" in overrides and f"seed{overrides['seed']}"
-    folder = RunFolder(Path(run) if run else resolving.default_folder(target, *variants))
+    flags = {"minutes": minutes, "steps": steps, "algo": algo, "actors": actors, "seed": seed}
+    overrides = resolving.with_flags(settings or {}, flags)
+    folder = RunFolder(Path(run) if run else resolving.default_folder(target, overrides, extra))
 
     donor = RunFolder(Path(start_from)) if start_from else None
     recordings = [head_start.read_demo(Path(path)) for path in demos]
@@ -81,6 +72,8 @@ def train(
     contract, hosting = _game(target, config, host)
     for recording in recordings:
         contract.admit(recording.contract, recording.name)
+    if donor and folder.checkpoint():
+        donor = None
     status = cluster.train(
         config,
         contract,

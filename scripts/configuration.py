@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from mikiri import presets
 from mikiri_core.config import Config
 
-LAYERS = {"gym": "`gym:`", "game": "`game:`", "ac": "`--algo ac`"}
+LAYERS = {"gym": "`gym:`", "game": "`game:`", "ac": "`--algo ac`", "gpu": "GPU"}
 
 INTRODUCTION = """\
 # Configuration
@@ -17,7 +17,7 @@ INTRODUCTION = """\
 Change a setting with `--set`, or train from a TOML file that names a game:
 
 ```sh
-mikiri train pong --set learner.gamma=0.98 --set network.channels=[32,48,48]
+mikiri train pong --set learner.gamma=0.98 --set network.channels=[32,48,48,48]
 mikiri train my-pong.toml
 ```
 
@@ -36,7 +36,8 @@ It refuses a change to `seed`, `learner.algo`, `network`, or to what the agent s
 Files are UTF-8, of at most 1 MiB.
 
 The defaults are DQN's recipe for every ALE game. The next columns give what Gymnasium environments,
-[real games](real-games.md) and actor-critic use where it differs.
+[real games](real-games.md), actor-critic and an ALE game [on a GPU](algorithm.md#hardware) use
+where it differs.
 """
 
 

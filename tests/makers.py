@@ -20,8 +20,13 @@ FRESH = Orders(Count({}, 0), wall_s=0, checkpoint=False)
 
 SMALL = {
     "env": {"size": 36, "count": 4},
-    "network": {"channels": [8, 8, 8], "hidden": 32},
-    "learner": {"warmup_steps": 128, "round_chunks": 8, "batch_size": 32},
+    "network": {"channels": [8, 8, 8, 8], "hidden": 32},
+    "learner": {
+        "spare_samples_per_step": 0,
+        "warmup_steps": 128,
+        "round_chunks": 8,
+        "batch_size": 32,
+    },
     "explore": {"steps": 2000},
 }
 

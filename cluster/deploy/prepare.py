@@ -56,8 +56,10 @@ def chosen_run() -> tuple[RunFolder, Config]:
         raise MikiriError("MIKIRI_ARGS cannot hold --redis, --ray, --serial or --host.")
     if args.run and args.run.parent not in (Path(), COMPOSE_RUNS):
         raise MikiriError(f"Under Compose, --run names a folder in {COMPOSE_RUNS}.")
-    folder = RunFolder(RUNS / (args.run or settings.default_folder(game)).name)
-    return folder, settings.resolve(game, settings.parse_assignments(args.set), folder, args.preset)
+    overrides = settings.with_flags(settings.parse_assignments(args.set), vars(args))
+    path = args.run or settings.default_folder(game, overrides, args.preset)
+    folder = RunFolder(RUNS / path.name)
+    return folder, settings.resolve(game, overrides, folder, args.preset)
 
 
 def secret(name: str) -> str:

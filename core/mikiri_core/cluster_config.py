@@ -18,6 +18,9 @@ class ClusterConfig(Table):
     precision: Literal["auto", "bf16", "fp32"] = Field(
         "auto", description="`auto` is bf16 where the hardware has instructions for it."
     )
+    duty: float = Field(
+        1, ge=0.01, le=1, description="The learner trains for at most this share of the time."
+    )
     listen: IPv4Address = Field(
         IPv4Address("127.0.0.1"), description="Where the run's own Redis listens, beside loopback."
     )

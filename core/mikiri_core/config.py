@@ -16,7 +16,8 @@ Width = Annotated[int, Field(ge=1, le=1024)]
 
 # The sizes that each encoder is known by.
 ENCODER_SIZES: dict[str, dict[str, Any]] = {
-    "fast": {"channels": (16, 32, 32), "hidden": 256},
+    "fast": {"channels": (16, 32, 32, 32), "hidden": 256},
+    "small": {"channels": (16, 32, 32), "hidden": 256},
     "nature": {"channels": (32, 64, 64), "hidden": 512},
     "pooled": {"channels": (32, 64), "hidden": 256},
     "impala": {"channels": (16, 32, 32), "hidden": 256},
@@ -74,13 +75,13 @@ class EnvConfig(Table):
 
 
 class NetworkConfig(Table):
-    encoder: Literal["fast", "nature", "pooled", "impala"] = Field(
+    encoder: Literal["fast", "small", "nature", "pooled", "impala"] = Field(
         "fast", description="What reads the frames. It sets the defaults of the next two."
     )
-    channels: tuple[Width, ...] = Field((16, 32, 32), description="Widths of the convolutions.")
+    channels: tuple[Width, ...] = Field((16, 32, 32, 32), description="The convolutions' widths.")
     hidden: int = Field(256, ge=1, le=8192, description="Width of the dense layers.")
     frame_differences: float = Field(
-        3.0,
+        6.0,
         ge=0,
         description="Older frames are seen as differences times this gain; 0 shows them whole.",
     )
@@ -109,6 +110,9 @@ class LearnerConfig(Table):
     algo: Literal["dqn", "ac"] = Field("dqn", description="Q-learning, or actor-critic.")
     samples_per_step: float = Field(
         2.25, gt=0, le=1024, description="The pace: how often each env step is trained on."
+    )
+    spare_samples_per_step: float = Field(
+        4, ge=0, le=1024, description="A learner with time to spare raises its pace up to this."
     )
     warmup_steps: int = Field(4096, ge=1, description="Steps in replay before training starts.")
     round_chunks: int = Field(64, ge=1, le=4096, description="Chunks sampled for one round.")

@@ -1,14 +1,13 @@
 """The network, which both algorithms share."""
 
 import torch
-from jaxtyping import Float, Int, UInt8
+from jaxtyping import Float, UInt8
 from torch import Tensor, nn
 
 from mikiri_core.encoders import FrameEncoder, VectorEncoder, norm
 from mikiri_core.errors import MikiriError
 from mikiri_core.manifest import NO_FRAME, Manifest
 from mikiri_core.seeds import derive_seed
-from mikiri_core.seen import Seen
 from mikiri_core.tensors import Arrays
 
 
@@ -27,8 +26,8 @@ class Tower(nn.Module):
         nn.init.normal_(self.head.weight, std=0.01)
         nn.init.zeros_(self.head.bias)
 
-    def forward(self, pixels: Tensor | None, vectors: Tensor | None) -> Float[Tensor, "B outputs"]:
-        features = self.frames(pixels, self._dtype) if self.frames else 0
+    def forward(self, blocks: Tensor | None, vectors: Tensor | None) -> Float[Tensor, "B T out"]:
+        features = self.frames(blocks, self._dtype) if self.frames else 0
         if self.vectors:
             features = features + self.vectors(vectors)
         # The head stays in fp32: the gaps between actions are too small for bf16.
@@ -37,7 +36,7 @@ class Tower(nn.Module):
 
 
 class Network(nn.Module):
-    """Gives a number for each action.
+    """Gives a number for each action, for each stack in the rows of a `Seen`.
 
     To DQN they are action values. To an actor they are logits, and to its critic their mean is the
     state's value: a dueling head sets the mean and the differences apart.
@@ -51,18 +50,15 @@ class Network(nn.Module):
         self.critic = Tower(manifest, 1, bf16) if config.separate_critic else None
         self.to(memory_format=torch.channels_last)
 
-    def forward(self, seen: Seen, stacks: Int[Tensor, "B S"]) -> Float[Tensor, "B actions"]:
-        return self.of(seen.pixels(stacks) if self.main.frames else None, seen.vectors[stacks])
-
-    def of(
-        self, pixels: UInt8[Tensor, "B h w c"] | None, vectors: Float[Tensor, "B S V"] | None
-    ) -> Float[Tensor, "B actions"]:
-        out: Tensor = self.main(pixels, vectors)
+    def forward(
+        self, blocks: UInt8[Tensor, "B N h w c"] | None, vectors: Float[Tensor, "B N V"] | None
+    ) -> Float[Tensor, "B T actions"]:
+        out: Tensor = self.main(blocks, vectors)
         if not self._dueling:
             return out
-        value: Tensor = self.critic(pixels, vectors) if self.critic else out[:, :1]
-        advantages = out if self.critic else out[:, 1:]
-        return value + advantages - advantages.mean(1, keepdim=True)
+        value: Tensor = self.critic(blocks, vectors) if self.critic else out[..., :1]
+        advantages = out if self.critic else out[..., 1:]
+        return value + advantages - advantages.mean(2, keepdim=True)
 
     def arrays(self) -> Arrays:
         return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}

@@ -71,10 +71,8 @@ class Policy:
         self, frames: UInt8[np.ndarray, "B S H W C"], vectors: Float32[np.ndarray, "B S V"]
     ) -> Float32[np.ndarray, "B actions"]:
         """DQN's action values, or an actor's logits."""
-        count, stack, *frame = frames.shape
-        pool = count * stack
-        seen = Seen.zeros(pool, self._contract)
-        seen.put(0, frames.reshape(pool, *frame), vectors.reshape(pool, vectors.shape[2]))
+        seen = Seen.zeros(len(frames), self._contract.stack, self._contract)
+        seen.put(slice(None), frames, vectors)
         with torch.inference_mode():
-            out: torch.Tensor = self.network(seen, torch.arange(pool).view(count, stack))
-        return out.numpy()
+            out: torch.Tensor = self.network(*seen)
+        return out[:, 0].numpy()

@@ -13,46 +13,56 @@ BLOCK = 4
 
 
 class Seen(NamedTuple):
-    """A pool of observations, each held once. A stack is a row of indices into it."""
+    """Rows of N consecutive observations. A row holds N - stack + 1 stacks, which share them."""
 
     # Frames are cut into 4x4 blocks: an 8x8 convolution of stride 4 is a 2x2 one over blocks,
     # and much faster so.
-    blocks: UInt8[Tensor, "N H/4 W/4 16*C"]
-    vectors: Float[Tensor, "N V"]
+    blocks: UInt8[Tensor, "B N H/4 W/4 16*C"]
+    vectors: Float[Tensor, "B N V"]
 
     @classmethod
-    def zeros(cls, count: int, contract: Contract) -> Self:
+    def zeros(cls, rows: int, length: int, contract: Contract) -> Self:
         height, width, channels = contract.frame
-        shape = count, height // BLOCK, width // BLOCK, BLOCK * BLOCK * channels
-        return cls(torch.zeros(shape, dtype=torch.uint8), torch.zeros(count, contract.vector))
+        shape = rows, length, height // BLOCK, width // BLOCK, BLOCK * BLOCK * channels
+        vectors = torch.zeros(rows, length, contract.vector)
+        return cls(torch.zeros(shape, dtype=torch.uint8), vectors)
 
     def put(
-        self, at: int, frames: UInt8[np.ndarray, "n H W C"], vectors: Float[np.ndarray, "n V"]
+        self,
+        rows: int | slice,
+        frames: UInt8[np.ndarray, "*b n H W C"],
+        vectors: Float[np.ndarray, "*b n V"],
     ) -> None:
-        count, height, width, channels = frames.shape
-        self.vectors.numpy()[at : at + count] = vectors
+        """Fills the first n places of these rows."""
+        *outer, height, width, channels = frames.shape
+        at = rows, slice(outer[-1])
+        self.vectors.numpy()[at] = vectors
         if frames.size:
-            # Moving a block's row at a time is several times faster than moving each byte.
-            row = np.dtype((np.void, BLOCK * channels))
-            rows = frames.reshape(count, height // BLOCK, BLOCK, width * channels).view(row)
-            self.blocks.numpy()[at : at + count].view(row)[...] = rows.swapaxes(2, 3)
+            # Moving a block's line at a time is several times faster than moving each byte.
+            line = np.dtype((np.void, BLOCK * channels))
+            lines = frames.reshape(*outer, height // BLOCK, BLOCK, width * channels).view(line)
+            self.blocks.numpy()[at].view(line)[...] = lines.swapaxes(-2, -1)
 
     def to(self, device: torch.device) -> "Seen":
         return Seen(self.blocks.to(device), self.vectors.to(device))
 
-    def pixels(self, stacks: Int[Tensor, "B S"]) -> UInt8[Tensor, "B H/4 W/4 S*16*C"]:
-        # complex128 is only a 16-byte box here: one block of one channel.
-        boxes: Tensor = self.blocks.view(torch.complex128).index_select(0, stacks.flatten())
-        boxes = boxes.unflatten(0, stacks.shape).permute(0, 2, 3, 1, 4)
-        return boxes.contiguous().flatten(3).view(torch.uint8)
+    def rows(self, which: slice) -> "Seen":
+        return Seen(self.blocks[which], self.vectors[which])
+
+    def spans(self, row: Int[Tensor, "M"], first: Int[Tensor, "M"], length: int) -> "Seen":
+        """M shorter rows, cut from these."""
+        places = (row * self.vectors.shape[1] + first)[:, None]
+        places = places + torch.arange(length, device=row.device)
+        blocks, vectors = (part.flatten(0, 1).index_select(0, places.flatten()) for part in self)
+        return Seen(blocks.unflatten(0, places.shape), vectors.unflatten(0, places.shape))
 
 
-def as_blocks(frames: UInt8[Tensor, "B S H W C"]) -> UInt8[Tensor, "B H/4 W/4 S*16*C"]:
-    """What `Seen.pixels` gives, by plain operations, which are slower but can be exported."""
+def as_blocks(frames: UInt8[Tensor, "B N H W C"]) -> UInt8[Tensor, "B N H/4 W/4 16*C"]:
+    """What `Seen.put` makes, by plain operations, which are slower but can be exported."""
     cut: Tensor = frames.unflatten(3, (-1, BLOCK)).unflatten(2, (-1, BLOCK))
-    return cut.permute(0, 2, 4, 1, 3, 5, 6).flatten(3)
+    return cut.transpose(3, 4).flatten(4)
 
 
-def as_planes(pixels: UInt8[Tensor, "B H/4 W/4 S*16*C"], stack: int) -> UInt8[Tensor, "B H W S*C"]:
-    cut: Tensor = pixels.unflatten(3, (stack, BLOCK, BLOCK, -1)).permute(0, 1, 4, 2, 5, 3, 6)
-    return cut.flatten(5).flatten(3, 4).flatten(1, 2)
+def as_frames(blocks: UInt8[Tensor, "B N H/4 W/4 16*C"]) -> UInt8[Tensor, "B N H W C"]:
+    cut: Tensor = blocks.unflatten(4, (BLOCK, BLOCK, -1)).transpose(3, 4)
+    return cut.flatten(4, 5).flatten(2, 3)

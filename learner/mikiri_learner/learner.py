@@ -1,10 +1,11 @@
 """The training loop: read, pay what is owed in samples, publish."""
 
+import time
 from contextlib import suppress
 
 import numpy as np
 
-from mikiri_core.chunk import CHUNK_STEPS, Token
+from mikiri_core.chunk import Token
 from mikiri_core.config import Config
 from mikiri_core.manifest import Manifest
 from mikiri_core.policy import pack_weights
@@ -12,6 +13,7 @@ from mikiri_core.seeds import derive_seed
 from mikiri_learner import schedules
 from mikiri_learner.clips import Clips
 from mikiri_learner.messages import Count, FinishedGame, Kit, Orders, Report
+from mikiri_learner.pace import Pace
 from mikiri_learner.sampler import Sampler
 from mikiri_learner.trainer import Trainer
 from mikiri_replay.replay import Replay
@@ -49,12 +51,7 @@ class Learner:
         self._games: list[FinishedGame] = []
         self._problems: list[str] = []
         self._clips = Clips(manifest.contract, config.env.count)
-
-        self._debt = 0.0
-        self._round_size = config.learner.round_chunks * CHUNK_STEPS
-        # Emulators wait and never reach the cap. A game host does not wait, and may.
-        most_steps = 2 * config.unread_chunks * CHUNK_STEPS
-        self._max_debt = self._round_size + most_steps * config.learner.samples_per_step
+        self._pace = Pace(config)
 
     def step(self) -> bool:
         """Trains one round if one is owed, and otherwise reads. False if there was nothing."""
@@ -64,11 +61,19 @@ class Learner:
             # Producers wait for weights, so the agent's first play already copies the person's.
             if not self.env_steps and self.trainer.updates < self._imitation_updates:
                 return self._train()
-            worked = self._train() if self._debt >= self._round_size else self._read()
+            worked = self._train() if self._pace.owes_a_round else self._read()
             self._publish_if_due()
         except ReplayDown:
             return False
         return worked
+
+    def use_spare_time(self) -> bool:
+        """Trains a round that is not owed. Call it only when `step` found nothing to do."""
+        with suppress(ReplayDown):
+            if self.budget_spent < 1 and self._pace.allows_a_round and self._train():
+                self._publish_if_due()
+                return True
+        return False
 
     @property
     def budget_spent(self) -> float:
@@ -116,19 +121,20 @@ class Learner:
             if problem:
                 self._problems.append(f"Skipped chunk {entry.number} of {entry.stream}: {problem}.")
         if index.steps >= self._config.learner.warmup_steps or index.has_filled:
-            owed = (self.env_steps - steps_before) * self._config.learner.samples_per_step
-            self._debt = min(self._max_debt, self._debt + owed)
+            self._pace.read(self.env_steps - steps_before)
         return bool(arrivals)
 
     def _train(self) -> bool:
-        draw = self._sampler.draw(self._rng)
+        if self._pace.is_resting:
+            return False
+        began, draw = time.monotonic(), self._sampler.draw(self._rng)
         if not draw.chunks:
-            self._debt = 0
+            self._pace.forgive()
             return False
         rate = schedules.learning_rate(self._config.learner, self.budget_spent)
         samples, errors = self.trainer.train(draw, rate, self._rng)
         self._sampler.learn(draw, errors)
-        self._debt = max(self._debt - samples, -self._round_size)
+        self._pace.trained(samples, time.monotonic() - began)
         return True
 
     def _publish_if_due(self) -> None:

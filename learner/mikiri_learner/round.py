@@ -18,13 +18,12 @@ class Round(NamedTuple):
     """Row b is chunk b, padded. Step t goes from stack t to stack t + 1."""
 
     seen: Seen
-    stacks: Int[Tensor, "B T+1 S"]
     a_tm1: Int[Tensor, "B T"]
     log_mu_tm1: Float[Tensor, "B T"]  # The log-probability that each action had when it was played.
     r_t: Float[Tensor, "B T"]
     discount_t: Float[Tensor, "B T"]
     is_step: Bool[Tensor, "B T"]
-    steps: Int[np.ndarray, "N"]  # Where `is_step` holds, as flat indices, kept off the device.
+    lengths: Int[np.ndarray, "B"]  # Each row's steps, kept off the device.
 
 
 def shifted(
@@ -46,11 +45,8 @@ class RoundMaker:
         self._term_weights = np.array(
             [config.reward_weights.get(term, 1.0) for term in contract.reward_terms], np.float32
         )
-        rows, seen = config.round_chunks, contract.stack + CHUNK_STEPS
         # Reused, because first touching fresh pages costs more than filling them.
-        self._seen = Seen.zeros(rows * seen, contract)
-        places = torch.arange(rows * seen, device=device).view(rows, seen)
-        self._stacks = places.unfold(1, contract.stack, 1).contiguous()
+        self._seen = Seen.zeros(config.round_chunks, contract.stack + CHUNK_STEPS, contract)
 
     def __call__(self, chunks: Sequence[Chunk], rng: np.random.Generator) -> Round:
         """The result is good until the next call."""
@@ -58,10 +54,9 @@ class RoundMaker:
         actions, rewards = np.zeros(shape, np.int64), np.zeros(shape, np.float32)
         log_probs = np.zeros(shape, np.float32)
         life_lost, is_last, is_step = np.zeros((3, *shape), bool)
-        per_row = len(self._seen.blocks) // config.round_chunks
         for row, chunk in enumerate(chunks):
             steps = row, slice(len(chunk))
-            self._seen.put(row * per_row, shifted(chunk.frames, config.shift, rng), chunk.vectors)
+            self._seen.put(row, shifted(chunk.frames, config.shift, rng), chunk.vectors)
             actions[steps], log_probs[steps] = chunk.actions, chunk.log_probs
             rewards[steps] = chunk.rewards @ self._term_weights
             is_step[steps] = True
@@ -76,6 +71,5 @@ class RoundMaker:
             torch.from_numpy(array).to(self._device)
             for array in (actions, log_probs, rewards, discounts, is_step)
         )
-        seen, stacks = self._seen.to(self._device), self._stacks[: len(chunks)]
-        flat = np.flatnonzero(is_step)
-        return Round(seen, stacks, a_tm1, log_mu_tm1, r_t, discount_t, is_step_t, flat)
+        seen = self._seen.rows(slice(len(chunks))).to(self._device)
+        return Round(seen, a_tm1, log_mu_tm1, r_t, discount_t, is_step_t, is_step.sum(1))

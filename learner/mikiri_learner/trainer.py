@@ -19,14 +19,15 @@ from mikiri_core.network import Network, first_network
 from mikiri_core.tensors import pack, prefixed, under, unpack
 from mikiri_learner import actor_critic, dqn
 from mikiri_learner.algorithm import Algorithm, Outputs, Targets
+from mikiri_learner.batches import shuffled_batches
 from mikiri_learner.optimisers import Optimisers
 from mikiri_learner.round import Round, RoundMaker
 from mikiri_learner.sampler import Draw
 
 ALGORITHMS: dict[str, Algorithm] = {"dqn": dqn, "ac": actor_critic}
 
-# On a CPU, forward passes of about this many stacks stay in the cache.
-_CPU_SLICE = 8 * (CHUNK_STEPS + 1)
+# On a CPU, a forward pass of this many chunks stays in the cache.
+_CPU_ROWS = 8
 
 
 class Trained(NamedTuple):
@@ -37,6 +38,7 @@ class Trained(NamedTuple):
 class Trainer:
     def __init__(self, config: Config, manifest: Manifest) -> None:
         self._config = config
+        self._stack = manifest.contract.stack
         self._algorithm = ALGORITHMS[config.learner.algo]
         self._device = pick_device(config.cluster.device)
         bf16 = uses_bf16(config.cluster.precision, self._device)
@@ -59,17 +61,16 @@ class Trainer:
             steady = _outputs(self.target or self.average, round_)
             outputs = Outputs(steady, partial(_outputs, self.network, round_))
             targets = self._algorithm.targets(outputs, round_, self._config)
-        # Whole batches only, so that every update has the same shapes.
-        shape = max(1, round(len(round_.steps) / config.batch_size)), config.batch_size
-        batches = torch.from_numpy(np.resize(rng.permutation(round_.steps), shape))
-        row_weights = torch.from_numpy(draw.weights).to(self._device)
+        places = shuffled_batches(round_.lengths, config.batch_size, rng)
+        batches = torch.from_numpy(places).to(self._device)
+        step_weights = torch.from_numpy(draw.weights).to(self._device)[:, None] * round_.is_step
 
         weights, averages = list(self.network.parameters()), list(self.average.parameters())
         follow = get_ema_multi_avg_fn(1 - 1 / config.average_updates)
         total = torch.zeros((), device=self._device)
-        for steps in batches.to(self._device):
+        for steps in batches:
             losses = self._losses(round_, targets, steps, draw.demos)
-            loss = (losses * row_weights[steps // CHUNK_STEPS]).mean()
+            loss = (losses * step_weights.take(steps).flatten()).mean()
             self.network.zero_grad()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(weights, config.max_grad_norm, foreach=True)
@@ -87,7 +88,7 @@ class Trainer:
             )
         self.loss = total.item() / len(batches)
         squares = (targets.advantage * round_.is_step).square().sum(1) / round_.is_step.sum(1)
-        return Trained(batches.numel(), squares.sqrt().cpu().numpy())
+        return Trained(int(round_.is_step.take(batches).sum()), squares.sqrt().cpu().numpy())
 
     def checkpoint(self) -> bytes:
         return pack(
@@ -110,11 +111,13 @@ class Trainer:
         self.updates = int(arrays.get("updates", 0))
 
     def _losses(
-        self, round_: Round, targets: Targets, steps: Int[Tensor, "N"], demos: int
+        self, round_: Round, targets: Targets, steps: Int[Tensor, "spans steps"], demos: int
     ) -> Float[Tensor, "N"]:
         """`steps` are flat indices into the round, whose first `demos` rows a person played."""
-        row, _ = at = steps // CHUNK_STEPS, steps % CHUNK_STEPS
-        out, a_tm1 = self.network(round_.seen, round_.stacks[at]), round_.a_tm1[at]
+        first, length = steps[:, 0], self._stack + steps.shape[1] - 1
+        seen = round_.seen.spans(first // CHUNK_STEPS, first % CHUNK_STEPS, length)
+        row, _ = at = steps.flatten() // CHUNK_STEPS, steps.flatten() % CHUNK_STEPS
+        out, a_tm1 = self.network(*seen).flatten(0, 1), round_.a_tm1[at]
         losses = self._algorithm.losses(out, a_tm1, targets.at(at), self._config)
         if demos:
             weight = self._config.learner.imitation_weight * (row < demos)
@@ -123,7 +126,7 @@ class Trainer:
 
 
 def _outputs(network: Network, round_: Round) -> Float[Tensor, "B T+1 actions"]:
-    stacks = round_.stacks.flatten(0, 1)
-    slices = stacks.split(_CPU_SLICE) if stacks.is_cpu else [stacks]
-    out: Tensor = torch.cat([network(round_.seen, part) for part in slices])
-    return out.view(*round_.stacks.shape[:2], -1)
+    rows = len(round_.lengths)
+    at_once = _CPU_ROWS if round_.r_t.is_cpu else rows
+    parts = (round_.seen.rows(slice(row, row + at_once)) for row in range(0, rows, at_once))
+    return torch.cat([network(*part) for part in parts])

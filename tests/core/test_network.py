@@ -4,17 +4,17 @@ import torch
 from torch.nn import functional
 
 from mikiri_core.chunk import Token
-from mikiri_core.config import NetworkConfig
+from mikiri_core.config import ENCODER_SIZES, NetworkConfig
 from mikiri_core.encoders import FrameEncoder
 from mikiri_core.errors import MikiriError
 from mikiri_core.network import Network
 from mikiri_core.policy import Policy, epsilon_greedy, from_softmax, pack_weights
-from mikiri_core.seen import Seen, as_blocks, as_planes
+from mikiri_core.seen import Seen, as_blocks, as_frames
 from tests.makers import CONTRACT, MANIFEST, make_chunk
 
 
 def seen_of(chunk, contract=CONTRACT):
-    seen = Seen.zeros(len(chunk.frames), contract)
+    seen = Seen.zeros(1, len(chunk.frames), contract)
     seen.put(0, chunk.frames, chunk.vectors)
     return seen
 
@@ -25,8 +25,8 @@ def test_the_fast_first_layer_equals_a_plain_convolution_of_frame_differences(fr
     contract = CONTRACT.model_copy(update={"frame": frame})
     chunk = make_chunk(1, contract=contract)
     encoder = FrameEncoder(contract, NetworkConfig(frame_differences=gain))
-    pixels = seen_of(chunk, contract).pixels(torch.tensor([[1, 2, 3]]))
-    fast = functional.conv2d(pixels.float().permute(0, 3, 1, 2), encoder.first_kernel())
+    blocks = seen_of(chunk, contract).blocks
+    fast = functional.conv3d(blocks.float().movedim(4, 1), encoder.first_kernel())[:, :, 1]
 
     older, old, new = torch.from_numpy(chunk.frames[1:]).permute(0, 3, 1, 2) / 255
     planes = [gain * (old - older), gain * (new - old), new] if gain else [older, old, new]
@@ -39,10 +39,20 @@ def test_the_fast_first_layer_equals_a_plain_convolution_of_frame_differences(fr
 def test_blocks_hold_the_same_pixels_as_frames():
     contract = CONTRACT.model_copy(update={"frame": (36, 44, 3)})
     chunk = make_chunk(1, contract=contract)
-    frames = torch.from_numpy(chunk.frames[None, 1:])
-    pixels = seen_of(chunk, contract).pixels(torch.tensor([[1, 2, 3]]))
-    assert torch.equal(as_blocks(frames), pixels)
-    assert torch.equal(as_planes(pixels, 3), frames.permute(0, 2, 3, 1, 4).flatten(3))
+    frames, blocks = torch.from_numpy(chunk.frames[None]), seen_of(chunk, contract).blocks
+    assert torch.equal(as_blocks(frames), blocks)
+    assert torch.equal(as_frames(blocks), frames)
+
+
+@pytest.mark.parametrize("encoder", ENCODER_SIZES)
+@pytest.mark.parametrize("frame", [(36, 36, 1), (64, 64, 3), (84, 84, 1)])
+def test_a_stack_gets_the_same_numbers_alone_as_in_a_row(encoder, frame):
+    contract = CONTRACT.model_copy(update={"frame": frame})
+    parts = {"contract": contract, "network": NetworkConfig(encoder=encoder, hidden=16)}
+    network = Network(MANIFEST.model_copy(update=parts), bf16=False)
+    row = seen_of(make_chunk(3, contract=contract), contract)
+    alone = row.spans(torch.zeros(4, dtype=torch.int64), torch.arange(4), 3)
+    torch.testing.assert_close(network(*alone)[:, 0], network(*row)[0])
 
 
 @pytest.mark.parametrize(
@@ -64,7 +74,7 @@ def test_an_encoder_has_the_size_of_its_namesake(encoder, weights):
 def test_the_policy_does_not_depend_on_the_critic_nor_the_value_on_the_actors_head(separate):
     config = NetworkConfig(hidden=32, separate_critic=separate)
     network = Network(MANIFEST.model_copy(update={"network": config}), bf16=False)
-    out = network(seen_of(make_chunk()), torch.arange(33).view(11, 3))
+    out = network(*seen_of(make_chunk()))[0]
     heads = network.main.head.bias, (network.critic or network.main).head.bias
     by_value = torch.autograd.grad(out.mean(), heads, retain_graph=True)
     by_policy = torch.autograd.grad(out.log_softmax(1)[:, 0].mean(), heads)
@@ -76,7 +86,7 @@ def test_bf16_gives_nearly_the_values_of_fp32():
     torch.manual_seed(0)
     exact, fast = Network(MANIFEST, bf16=False), Network(MANIFEST, bf16=True)
     fast.load(exact.arrays())
-    inputs = seen_of(make_chunk()), torch.arange(33).view(11, 3)
+    inputs = seen_of(make_chunk())
     assert not torch.equal(fast(*inputs), exact(*inputs))
     torch.testing.assert_close(fast(*inputs), exact(*inputs), atol=0.005, rtol=0)
 
@@ -88,7 +98,7 @@ def test_a_policy_plays_the_best_action_of_the_weights_that_it_loaded():
     policy.load(pack_weights(network, 0.0, Token(3, 9), draws=False))
     stacks = np.arange(33)[:, None] + np.arange(3)
     actions, _ = policy.act(chunk.frames[stacks], chunk.vectors[stacks])
-    assert actions.tolist() == network(seen_of(chunk), torch.tensor(stacks)).argmax(1).tolist()
+    assert actions.tolist() == network(*seen_of(chunk))[0].argmax(1).tolist()
     assert set(actions) == {0, 1}
     assert policy.token == Token(3, 9)
 

@@ -18,14 +18,15 @@ def targets_of(network, chunks, trained=None, dqn_settings=(), **settings):
     make_round = RoundMaker(CONTRACT, config.learner, torch.device("cpu"))
     round_ = make_round(chunks, np.random.default_rng(0))
 
-    def by(network):
-        return network(round_.seen, round_.stacks.flatten(0, 1)).view(len(chunks), 33, 2)
-
-    return dqn.targets(Outputs(by(network), lambda: by(trained)), round_, config).value
+    outputs = Outputs(network(*round_.seen), lambda: trained(*round_.seen))
+    return dqn.targets(outputs, round_, config).value
 
 
-def always_ten(seen, stacks):
-    return torch.full((len(stacks), 2), 10.0)
+def always(*values):
+    return lambda blocks, vectors: torch.tensor(values).expand(len(blocks), 33, 2)
+
+
+always_ten = always(10.0, 10.0)
 
 
 def quiet_chunk(steps, end, **fields):
@@ -55,9 +56,6 @@ def test_a_life_penalty_is_not_clipped():
 
 @pytest.mark.parametrize(("double", "expected"), [(False, 7), (True, 3)])
 def test_double_q_values_the_action_that_the_trained_weights_pick(double, expected):
-    def always(*values):
-        return lambda seen, stacks: torch.tensor(values).expand(len(stacks), 2)
-
     settings = {"double_q": double, "action_gap": 0}
     chunks = [quiet_chunk(1, End.CUT)]
     assert (
@@ -81,9 +79,9 @@ def test_targets_equal_their_slow_twin_step_by_step(clip):
     )
 
     def q_at(chunk, t):
-        seen = Seen.zeros(3, CONTRACT)
+        seen = Seen.zeros(1, 3, CONTRACT)
         seen.put(0, chunk.frames[t : t + 3], chunk.vectors[t : t + 3])
-        return network(seen, torch.tensor([[0, 1, 2]]))[0]
+        return network(*seen)[0, 0]
 
     for row, chunk in enumerate(chunks):
         q = [q_at(chunk, t) for t in range(len(chunk) + 1)]

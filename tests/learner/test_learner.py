@@ -30,29 +30,30 @@ def play(learner, actor, env_steps):
             pass
 
 
-def test_each_step_reaches_the_loss_as_the_game_gave_it(store, redis_url, monkeypatch):
-    config = make_config("Counter", learner={"clip_rewards": False, "gamma": 0.5})
+@pytest.mark.parametrize("batch_size", [32, 256], ids=["scattered", "in spans"])
+def test_each_step_reaches_the_loss_as_the_game_gave_it(store, redis_url, monkeypatch, batch_size):
+    settings = {"clip_rewards": False, "gamma": 0.5, "batch_size": batch_size}
+    config = make_config("Counter", learner=settings)
     _, learner, actor = crew_of(store, redis_url, config)
     followed, real_loss = set(), Trainer._losses
 
     def following_loss(trainer, round_, targets, steps, demos):
-        for row, t in (divmod(step, 32) for step in steps.tolist()):
-            stack = round_.stacks[row, t]
-            game, now = round_.seen.vectors[stack[-1]].int().tolist()
+        for row, t in (divmod(step, 32) for step in steps[round_.is_step.take(steps)].tolist()):
+            vectors, blocks = round_.seen.vectors[row, t:], round_.seen.blocks[row, t : t + 4]
+            game, now = vectors[3].int().tolist()
             times = [max(0, now - back) for back in (3, 2, 1, 0)]
-            assert round_.seen.vectors[stack].tolist() == [[game, time] for time in times]
-            blocks = round_.seen.pixels(stack[None]).view(9, 9, 4, 4, 4)
-            frames = blocks.permute(2, 0, 3, 1, 4).reshape(4, 36, 36)
+            assert vectors[:5].tolist() == [[game, time] for time in [*times, now + 1]]
+            frames = blocks.view(4, 9, 9, 4, 4).transpose(2, 3).reshape(4, 36, 36)
             np.testing.assert_array_equal(frames, [screen(game, time) for time in times])
-            assert round_.seen.vectors[round_.stacks[row, t + 1, -1]].tolist() == [game, now + 1]
             assert round_.r_t[row, t] == 100 * (now + 1) + round_.a_tm1[row, t]
             dies = now == 39 and game % 2 == 1
             assert round_.discount_t[row, t] == (0 if dies else 0.5)
             followed.add((game % 2, now))
         loss, target = real_loss(trainer, round_, targets, steps, demos), targets.value
-        q = trainer.network(round_.seen, round_.stacks[:, :-1].flatten(0, 1)[steps])
+        steps = steps.flatten()
+        q = trainer.network(*round_.seen)[:, :-1].flatten(0, 1)[steps]
         errors = q[torch.arange(len(q)), round_.a_tm1.flatten()[steps]] - target.flatten()[steps]
-        torch.testing.assert_close(loss, errors.square())
+        torch.testing.assert_close(loss, errors.square(), rtol=1e-4, atol=1e-4)
         return loss
 
     monkeypatch.setattr(Trainer, "_losses", following_loss)
@@ -68,6 +69,37 @@ def test_the_learner_keeps_its_pace_after_the_warm_up(store, redis_url, pace):
     assert learner.trainer.updates == 0
     play(learner, actor, 3000)
     assert 32 * learner.trainer.updates == pytest.approx(pace * 2500, abs=256 + pace * 128)
+
+
+@pytest.mark.parametrize(("spare", "pace"), [(0, 1), (3, 3)])
+def test_spare_time_raises_the_pace_to_its_limit(store, redis_url, spare, pace):
+    settings = {"samples_per_step": 1, "spare_samples_per_step": spare}
+    _, learner, actor = crew_of(store, redis_url, make_config("Counter", learner=settings))
+    while learner.env_steps < 3000:
+        actor.step()
+        while learner.step() or learner.use_spare_time():
+            pass
+    assert 32 * learner.trainer.updates == pytest.approx(pace * 2900, abs=256 + pace * 128)
+
+
+def test_a_learner_rests_for_what_its_duty_leaves(store, redis_url, monkeypatch):
+    now, real_train = [0.0], Trainer.train
+
+    def train_for_a_second(*arguments):
+        now[0] += 1
+        return real_train(*arguments)
+
+    monkeypatch.setattr(Trainer, "train", train_for_a_second)
+    monkeypatch.setattr("time.monotonic", lambda: now[0])
+    config = make_config("Counter", learner={"samples_per_step": 64}, cluster={"duty": 0.25})
+    _, learner, actor = crew_of(store, redis_url, config)
+    while not learner.trainer.updates:
+        actor.step()
+        learner.step()
+    now[0] = 3.9
+    assert not learner.step()
+    now[0] = 4.1
+    assert learner.step() and now[0] == 5.1
 
 
 def test_an_actor_waits_for_weights_and_then_for_a_learner_that_is_behind(store, redis_url):

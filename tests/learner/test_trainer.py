@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mikiri_core.config import ExploreConfig, LearnerConfig
 from mikiri_core.errors import MikiriError
 from mikiri_learner import schedules
+from mikiri_learner.batches import shuffled_batches
 from mikiri_learner.sampler import Draw
 from mikiri_learner.trainer import Trainer
 from tests.makers import MANIFEST, make_chunk, make_config
@@ -71,6 +74,24 @@ def test_a_chunk_of_weight_zero_teaches_nothing():
 
     assert torch.equal(outcome(CHUNKS, (1, 1, 0)), outcome(other, (1, 1, 0)))
     assert not torch.equal(outcome(CHUNKS, (1, 1, 1)), outcome(other, (1, 1, 1)))
+
+
+def test_the_padding_of_a_short_chunk_teaches_nothing():
+    def outcome(before):
+        trainer = trainer_with(learner={"batch_size": 512})
+        trainer._make_round(before, np.random.default_rng(0))  # It leaves its frames behind.
+        return flat(trained(trainer, 1e-3, [make_chunk(5)], [1]).network)
+
+    assert torch.equal(outcome(CHUNKS[:1]), outcome(CHUNKS[1:]))
+
+
+@given(st.lists(st.integers(1, 32), min_size=1, max_size=80), st.sampled_from([7, 32, 128, 512]))
+def test_batches_are_whole_and_repeat_no_step_before_all_have_come(lengths, size):
+    batches = shuffled_batches(np.array(lengths), size, np.random.default_rng(0))
+    assert batches[0].size == size and (np.diff(batches) == 1).all()
+    steps = {32 * row + t for row, length in enumerate(lengths) for t in range(length)}
+    drawn = [step for step in batches.flat if step in steps][: len(steps)]
+    assert len(set(drawn)) == len(drawn) >= len(steps) - size / 2
 
 
 def test_the_optimiser_can_change_between_resumes():

@@ -59,7 +59,7 @@ def test_the_best_checkpoint_is_loaded_on_request(learned, tmp_path):
 
 
 def test_an_ale_agent_and_its_environment_see_the_presets_view(tmp_path):
-    small = {"env.count": 1, "network.channels": [4, 4, 4], "network.hidden": 8}
+    small = {"env.count": 1, "network.channels": [4, 4, 4, 4], "network.hidden": 8}
     run = mikiri.train(
         "breakout-classic", run=tmp_path / "run", steps=1, serial=True, settings=small
     )

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from mikiri.settings import parse_assignments, resolve
+from mikiri.settings import default_folder, parse_assignments, resolve, with_flags
 from mikiri_cluster.folder import RunFolder
 from mikiri_core.errors import MikiriError
 
@@ -25,8 +25,8 @@ def test_a_file_from_notepad_reads_like_a_clean_one(config_of):
 
 
 def test_assignments_win_and_a_new_budget_replaces_the_old_whole(config_of):
-    config = config_of(TEXT, "learner.gamma=0.5", "network.channels=[4, 5, 6]", "budget.steps=7")
-    assert (config.learner.gamma, config.network.channels) == (0.5, (4, 5, 6))
+    config = config_of(TEXT, "learner.gamma=0.5", "network.channels=[4, 5, 6, 7]", "budget.steps=7")
+    assert (config.learner.gamma, config.network.channels) == (0.5, (4, 5, 6, 7))
     assert (config.budget.minutes, config.budget.steps) == (None, 7)
 
 
@@ -44,6 +44,27 @@ def test_the_posts_recipes_fit_any_profile_and_keep_its_rewards():
         resolve("post-dqn", {})
     with pytest.raises(MikiriError, match='Did you mean "post-dqn"'):
         resolve("arena", {}, preset="post-dqm")
+
+
+@pytest.mark.parametrize(
+    ("flags", "assignments", "name"),
+    [
+        ({"algo": "dqn", "minutes": 3}, [], "pong"),
+        ({"algo": "ac", "seed": 2}, [], "pong-ac-seed2"),
+        ({}, ["learner.algo=ac", "seed=2"], "pong-ac-seed2"),
+    ],
+)
+def test_a_variant_gets_a_folder_of_its_own_however_it_is_asked_for(flags, assignments, name):
+    assert default_folder("Pong", with_flags(parse_assignments(assignments), flags)).name == name
+
+
+def test_a_gpu_changes_an_ale_games_defaults_and_nothing_that_was_asked_for(monkeypatch):
+    monkeypatch.setattr("mikiri.settings._has_gpu", lambda: True)
+    on_cpu = resolve("pong", {"cluster": {"device": "cpu"}})
+    on_gpu = resolve("pong", {"learner": {"batch_size": 100}})
+    assert on_gpu.env.count > on_cpu.env.count and on_gpu.learner.batch_size == 100
+    assert on_gpu.network == on_cpu.network
+    assert resolve("arena", {}).env.count == 1
 
 
 def test_a_file_can_extend_a_preset(config_of):
@@ -73,7 +94,7 @@ def test_a_file_can_extend_a_preset(config_of):
         (TEXT, "gamma=0.5", 'Did you mean "learner.gamma"?'),
         (TEXT, "learner.gamma=2", "learner.gamma: Input should be less than or equal to 1, not 2."),
         (TEXT, "learner.gamma", "--set takes key=value"),
-        (TEXT, "network.channels=[8, 8]", "the fast encoder takes 3 channels"),
+        (TEXT, "network.channels=[8, 8]", "the fast encoder takes 4 channels"),
         (TEXT, "env.view=[0, 0.5, 1, 0.5]", "the view must be at least 0.1"),
         ('env.id = "gym:CartPole-v1"', "env.serve=true", "serve is a setting of ALE games"),
         (TEXT, "cluster.actors=many", 'give "auto" or a whole number'),

@@ -94,7 +94,7 @@ class Stack:
 
     def choose(self, game, arguments=""):
         self.env |= {"MIKIRI_GAME": game, "MIKIRI_ARGS": arguments}
-        self.run = self.run.with_name(default_folder(game).name)
+        self.run = self.run.with_name(default_folder(game, {}).name)
 
     def up(self, options=""):
         self.shell(f"docker compose up -d {options}")

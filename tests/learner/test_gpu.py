@@ -1,0 +1,50 @@
+from itertools import product
+
+import pytest
+import torch
+
+from mikiri.settings import resolve
+from tests.learner.test_trainer import flat, trained, trainer_with
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+
+
+def trainer_on(device, algo="dqn", **learner):
+    cluster = {"device": device, "precision": "fp32"}
+    return trainer_with(cluster=cluster, learner={"algo": algo, **learner})
+
+
+@pytest.fixture(autouse=True)
+def exact_arithmetic():
+    # By default cuDNN rounds a convolution's inputs to 10 bits.
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        yield
+
+
+@pytest.mark.parametrize("algo", ["dqn", "ac"])
+def test_a_rounds_loss_and_gradients_agree_with_the_cpus(algo):
+    cpu, gpu = (trained(trainer_on(device, algo, batch_size=96)) for device in ("cpu", "cuda"))
+    assert gpu.hardware == "cuda, fp32"
+    assert gpu.loss == pytest.approx(cpu.loss, rel=1e-4)
+    for ours, theirs in zip(cpu.network.parameters(), gpu.network.parameters(), strict=True):
+        torch.testing.assert_close(theirs.grad.cpu(), ours.grad, rtol=1e-3, atol=1e-4)
+
+
+@pytest.mark.parametrize(("first", "second"), list(product(["cuda", "cpu"], repeat=2))[:3])
+def test_a_checkpoint_resumes_on_either_device(first, second):
+    original, restored = trained(trainer_on(first)), trainer_on(second)
+    restored.restore(original.checkpoint())
+    ours, theirs = (flat(trained(each).network).cpu() for each in (original, restored))
+    torch.testing.assert_close(theirs, ours, rtol=0, atol=3e-4)
+
+
+def test_device_memory_stays_flat():
+    trainer, held = trainer_with(cluster={"device": "cuda"}), []
+    for _ in range(50):
+        trained(trainer)
+        held.append(torch.cuda.memory_allocated())
+    assert max(held[25:]) <= max(held[:25])
+
+
+def test_a_new_run_takes_the_settings_for_a_gpu():
+    assert resolve("pong", {}).env.count > resolve("pong", {"cluster": {"device": "cpu"}}).env.count
