@@ -8,23 +8,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.blind import blind_play
+from benchmarks.running import running
 from mikiri import profiles
 
 MIKIRI = sys.executable, "-m", "mikiri"
-
-
-@contextmanager
-def running(*arguments: object) -> Iterator[subprocess.Popen[bytes]]:
-    with subprocess.Popen([*MIKIRI, *map(str, arguments)]) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
 
 
 def timing(rate: int, minutes: float, size: str) -> None:

@@ -1,32 +1,21 @@
 """How soon the dashboard opens a million games, and what an open page costs training."""
 
 import argparse
-import signal
 import statistics
 import tempfile
 import time
-from contextlib import contextmanager
 from pathlib import Path
+from subprocess import PIPE
 
 import numpy as np
 
+from benchmarks.running import PAST_WARM_UP, running
 from tests.browser import chromium
-from tests.command import saved_status, start
+from tests.command import saved_status
 from tests.made_runs import made_run
 from tests.waiting import wait_until
 
 SCREEN = {"width": 1280, "height": 900}
-PAST_WARM_UP = 30_000
-
-
-@contextmanager
-def running(*arguments):
-    process = start(*arguments)
-    try:
-        yield process
-    finally:
-        process.send_signal(signal.SIGINT)
-        process.communicate()
 
 
 def opening(browser, scratch, games):
@@ -35,7 +24,7 @@ def opening(browser, scratch, games):
     for _ in range(3):
         page = browser.new_page(viewport=SCREEN)
         began = time.perf_counter()
-        with running("dashboard", run) as server:
+        with running("dashboard", run, stdout=PIPE) as server:
             url = server.stdout.readline().strip()
             serving = time.perf_counter()
             page.goto(url, wait_until="commit")
@@ -61,7 +50,7 @@ def cost(browser, scratch, game, pairs, seconds):
     run, rates = scratch / "live", {"open": [], "shut": []}
     with running("train", game, "--run", run):
         wait_until(lambda: saved_status(run).get("env_steps", 0) > PAST_WARM_UP, 300)
-        with running("dashboard", run) as server:
+        with running("dashboard", run, stdout=PIPE) as server:
             url, page = server.stdout.readline().strip(), browser.new_page(viewport=SCREEN)
             for _ in range(pairs):
                 page.goto(url)

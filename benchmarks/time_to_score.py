@@ -1,7 +1,7 @@
 """Trains mikiri and its peers one after the other, for the same time on the same cores.
 
-Each run's result goes to benchmarks/results/, and the table and plot in the docs are made from
-all results there for the game.
+Each run's result goes to benchmarks/results/MACHINE, and that machine's table and plot in the docs
+are made from all the results there.
 """
 
 import argparse
@@ -10,8 +10,8 @@ import json
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +20,9 @@ import psutil
 
 from benchmarks.report import LOOKS, RESULTS, write_report
 
-AGENTS = ("mikiri", "mikiri-ac", "mikiri-serial", "sb3-ppo", "sb3-dqn")
+AGENTS = ("mikiri", "sb3-ppo", "sb3-dqn", "rllib-appo")
 FLAGS = {
+    "dqn": ["--algo", "dqn"],
     "ac": ["--algo", "ac"],
     "serial": ["--serial"],
     "classic": ["--preset", "breakout-classic"],
@@ -34,8 +35,9 @@ CURVE_GAMES = 50
 def commands(agent: str, game: str, folder: Path) -> tuple[list[str], list[str]]:
     """How to train the agent, and how to evaluate it."""
     family, _, kind = agent.partition("-")
-    if family == "sb3":
-        program, rest = [sys.executable, "-m", "benchmarks.sb3"], [kind, game, "--run", str(folder)]
+    if family != "mikiri":
+        program = [sys.executable, "-m", f"benchmarks.{family}"]
+        rest = [kind, game, "--run", str(folder)]
         return [*program, "train", *rest], [*program, "eval", *rest]
     program = [sys.executable, "-m", "mikiri"]
     train = [*program, "train", game, "--run", str(folder), *FLAGS.get(kind, [])]
@@ -71,38 +73,42 @@ def curve_of(episodes: Path) -> list[tuple[float, int, float]]:
 def measure(agent: str, game: str, seed: int, minutes: float, folder: Path) -> dict[str, Any]:
     train, evaluate = commands(agent, game, folder)
     peak = run_for_peak_memory([*train, "--seed", str(seed), "--minutes", str(minutes)])
-    began = time.monotonic()
-    scored = json.loads(subprocess.check_output([*evaluate, "--episodes", str(EPISODES)]))
+    plain, sticky = [
+        subprocess.Popen([*evaluate, "--episodes", str(EPISODES), *more], stdout=subprocess.PIPE)
+        for more in ([], ["--sticky"])
+    ]
     return {
+        "game": game,
         "agent": agent,
         "seed": seed,
         "minutes": minutes,
         "cores": len(psutil.Process().cpu_affinity()),
         "peak_bytes": peak,
-        "eval_s": round(time.monotonic() - began, 1),
-        "scores": scored["scores"],
+        "scores": json.loads(plain.communicate()[0])["scores"],
+        "sticky_scores": json.loads(sticky.communicate()[0])["scores"],
         "curve": curve_of(folder / "episodes.csv"),
     }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--game", default="breakout")
-    parser.add_argument("--minutes", type=float, default=10)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--machine", default="mine", help="a name for this machine's results")
+    parser.add_argument("--games", nargs="+", default=["breakout"])
+    parser.add_argument("--minutes", type=float, nargs="+", default=[15])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     parser.add_argument("--agents", nargs="*", choices=LOOKS, default=AGENTS)
     parser.add_argument("--keep", type=Path, help="keep the run folders here")
     args = parser.parse_args()
 
-    RESULTS.mkdir(exist_ok=True)
+    (results := RESULTS / args.machine).mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        for seed in args.seeds:
-            for agent in args.agents:
-                name = f"{args.game}-{agent}-{args.minutes:g}min-seed{seed}"
-                folder = (args.keep or Path(scratch)) / name
-                result = measure(agent, args.game, seed, args.minutes, folder)
-                (RESULTS / f"{name}.json").write_text(json.dumps(result) + "\n")
-    print(write_report(args.game))
+        for seed, game, minutes, agent in product(
+            args.seeds, args.games, args.minutes, args.agents
+        ):
+            name = f"{game}-{agent}-{minutes:g}min-seed{seed}"
+            result = measure(agent, game, seed, minutes, (args.keep or Path(scratch)) / name)
+            (results / f"{name}.json").write_text(json.dumps(result) + "\n")
+    print(write_report(args.machine))
 
 
 if __name__ == "__main__":

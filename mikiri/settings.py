@@ -66,7 +66,7 @@ def default_folder(target: str, overrides: Mapping[str, Any], preset: str | None
     """Runs that differ in preset, algorithm or seed get folders of their own."""
     learner = overrides.get("learner")
     algo = isinstance(learner, dict) and learner.get("algo")
-    variants = preset, algo != "dqn" and algo, "seed" in overrides and f"seed{overrides['seed']}"
+    variants = preset, algo, "seed" in overrides and f"seed{overrides['seed']}"
     names = [
         Path(name).stem if is_file(name) else name.lower()
         for name in map(str, [target, *filter(None, variants)])
@@ -97,9 +97,9 @@ def resolve(
     else:
         shipped = merged(shipped, head_start or {})
         wish = validated(Config, merged(shipped, asked, overrides), _SOURCE)
-        kind, algo = wish.env.id.rpartition(":")[0].partition(":")[0], wish.learner.algo
+        kind, algo = wish.env.id.rpartition(":")[0].partition(":")[0] or "ale", wish.learner.algo
         is_ahead = "head-start" if head_start is not None else ""
-        gpu = "gpu" if not kind and wish.cluster.device != "cpu" and _has_gpu() else ""
+        gpu = "gpu" if kind == "ale" and wish.cluster.device != "cpu" and _has_gpu() else ""
         base = merged(presets.layers(kind, is_ahead, algo, f"{kind}-{algo}", gpu), shipped)
     values = merged(base, asked, overrides)
     # A new budget replaces the old one whole, or an old limit would still end the run.

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from mikiri import presets
 from mikiri_core.config import Config
 
-LAYERS = {"gym": "`gym:`", "game": "`game:`", "ac": "`--algo ac`", "gpu": "GPU"}
+LAYERS = {"gym": "`gym:`", "game": "`game:`", "ac": "`ac`", "ale-ac": "`ac`, ALE", "gpu": "GPU"}
 
 INTRODUCTION = """\
 # Configuration
@@ -35,7 +35,7 @@ It refuses a change to `seed`, `learner.algo`, `network`, or to what the agent s
 `env`. A file may start from a [preset](algorithm.md#presets), with `extends = "breakout-classic"`.
 Files are UTF-8, of at most 1 MiB.
 
-The defaults are DQN's recipe for every ALE game. The next columns give what Gymnasium environments,
+The defaults are DQN's recipe for ALE games. The next columns give what Gymnasium environments,
 [real games](real-games.md), actor-critic and an ALE game [on a GPU](algorithm.md#hardware) use
 where it differs.
 """

@@ -22,6 +22,7 @@ SMALL = {
     "env": {"size": 36, "count": 4},
     "network": {"channels": [8, 8, 8, 8], "hidden": 32},
     "learner": {
+        "samples_per_step": 2.25,
         "spare_samples_per_step": 0,
         "warmup_steps": 128,
         "round_chunks": 8,

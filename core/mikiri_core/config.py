@@ -33,7 +33,7 @@ class EnvConfig(Table):
     ALE_ONLY: ClassVar = ("sticky", "view", "threshold", "actions", "serve")
 
     id: str = Field(description="An ALE ROM name, `gym:ID`, or `game:` and a profile's name.")
-    count: int = Field(32, ge=1, le=4096, description="Games at once, shared out among actors.")
+    count: int = Field(64, ge=1, le=4096, description="Games at once, shared out among actors.")
     size: int = Field(
         84, ge=36, le=256, multiple_of=4, description="Frames are resized to a square of this side."
     )
@@ -109,7 +109,7 @@ class NetworkConfig(Table):
 class LearnerConfig(Table):
     algo: Literal["dqn", "ac"] = Field("dqn", description="Q-learning, or actor-critic.")
     samples_per_step: float = Field(
-        2.25, gt=0, le=1024, description="The pace: how often each env step is trained on."
+        1.75, gt=0, le=1024, description="The pace: how often an env step is trained on, at least."
     )
     spare_samples_per_step: float = Field(
         4, ge=0, le=1024, description="A learner with time to spare raises its pace up to this."

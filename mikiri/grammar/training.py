@@ -18,7 +18,7 @@ def add_to(command: Commands) -> None:
     add("--run", metavar="DIR", type=Path, help="the run folder (default: runs/PRESET)")
     add("--minutes", metavar="M", type=float, help="the whole run's budget in time")
     add("--steps", metavar="N", type=positive, help="the whole run's budget in env steps")
-    add("--algo", choices=["dqn", "ac"], help="Q-learning (the default) or actor-critic")
+    add("--algo", choices=["dqn", "ac"], help="Q-learning or actor-critic (default: by preset)")
     add("--actors", metavar="N", type=positive, help="actors (default: fill the cluster)")
     add("--seed", metavar="N", type=natural, help="the seed (default: 1)")
     add("--set", metavar="KEY=VALUE", action="append", default=[], help="change any setting")

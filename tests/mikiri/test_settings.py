@@ -49,7 +49,8 @@ def test_the_posts_recipes_fit_any_profile_and_keep_its_rewards():
 @pytest.mark.parametrize(
     ("flags", "assignments", "name"),
     [
-        ({"algo": "dqn", "minutes": 3}, [], "pong"),
+        ({"minutes": 3}, [], "pong"),
+        ({"algo": "dqn"}, [], "pong-dqn"),
         ({"algo": "ac", "seed": 2}, [], "pong-ac-seed2"),
         ({}, ["learner.algo=ac", "seed=2"], "pong-ac-seed2"),
     ],
