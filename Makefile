@@ -11,7 +11,7 @@ train: .venv/with-core
 test: .venv/with-dev
 	$(BIN)/pytest $(ARGS)
 
-# Faults that take too long for every change. Those on containers need Docker and root.
+# Faults and scaling, which take too long for every change. Those on containers need Docker and root.
 faults: .venv/with-dev
 	$(BIN)/pytest -m long $(ARGS)
 

@@ -50,3 +50,5 @@ def test_a_run_goes_on_with_its_games_its_weights_and_its_replay(tmp_path):
     old, new = (unpack(RunFolder(path).checkpoint()) for path in (FROZEN / "run", run))
     for name in (name for name in old if name.startswith(("network.", "online."))):
         assert new[name] == pytest.approx(old[name], abs=1e-5)
+    counter = "optimiser.adam.main.head.bias.step"
+    assert new[counter] == after.updates > old[counter] == before.updates

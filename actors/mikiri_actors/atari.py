@@ -27,7 +27,9 @@ def check_game(name: str, others: Iterable[str] = ()) -> None:
 
 
 class Atari:
-    def __init__(self, config: EnvConfig, count: int, seed: int, camera: Camera | None) -> None:
+    def __init__(
+        self, config: EnvConfig, count: int, seed: int | None, camera: Camera | None
+    ) -> None:
         check_game(config.id)
         ALEInterface.setLoggerMode(LoggerMode.Error)
         self.count = count

@@ -10,11 +10,14 @@ from mikiri_core.manifest import Contract
 
 
 def open_emulator(
-    config: EnvConfig, count: int, seed: int, camera: Camera | None = None
+    config: EnvConfig, count: int, seed: int, camera: Camera | None = None, repeatable: bool = True
 ) -> Emulator:
     """Game i gets `seed + i`."""
-    kind = Gym if config.id.startswith(GYM) else Atari
-    return kind(config, count, seed, camera)
+    if config.id.startswith(GYM):
+        return Gym(config, count, seed, camera)
+    # A seed makes ALE load each game again, which doubles its start. Without one, games still
+    # differ in their idle first frames.
+    return Atari(config, count, seed if repeatable or config.sticky else None, camera)
 
 
 def contract_of(config: EnvConfig) -> Contract:

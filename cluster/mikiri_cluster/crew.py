@@ -93,6 +93,7 @@ class Plan:
     manifest: Manifest
     redis_url: str = field(repr=False)
     hosting: Hosting | None = None
+    repeatable: bool = True
 
     def store(self) -> Store:
         return Store(self.redis_url, self.manifest.run_id)
@@ -122,7 +123,8 @@ class Plan:
 
         config, name = self.config, actor_name(slot)
         games = len(range(slot, config.env.count, actors))
-        source = open_emulator(config.env, games, derive_seed(config.seed, start, 0))
+        seed = derive_seed(config.seed, start, 0)
+        source = open_emulator(config.env, games, seed, repeatable=self.repeatable)
         self.manifest.admit(source.contract, name)
         policy = Policy(self.manifest, config.cluster.precision, derive_seed(config.seed, start, 1))
         window = max(MIN_WINDOW, config.unread_chunks // actors)

@@ -79,7 +79,7 @@ def train(
             where = str(config.cluster.listen), config.cluster.port
             redis = RedisProcess(folder.redis, lock, *where, config.replay)
             redis_url = cleanup.enter_context(closing(redis)).url
-        plan = Plan(config, manifest, redis_url, hosting)
+        plan = Plan(config, manifest, redis_url, hosting, repeatable=serial)
         bulletin = Bulletin(plan, folder.identity())
         if not redis:
             bulletin.refuse_a_live_copy()

@@ -203,7 +203,7 @@ class BudgetConfig(Table):
 
 class Config(Table):
     format: Literal[1] = Field(1, description="The version of this file's format.")
-    seed: int = Field(1, ge=0, lt=2**63, description="Every random choice follows from it.")
+    seed: int = Field(1, ge=0, lt=2**63, description="With `--serial`, all chance follows from it.")
     env: EnvConfig
     network: NetworkConfig = NetworkConfig()
     learner: LearnerConfig = LearnerConfig()

@@ -3,8 +3,6 @@
 PyTorch's own takes no convolutions, and always works in bf16, which most CPUs only emulate.
 """
 
-from collections.abc import Iterable
-
 import torch
 from jaxtyping import Float
 from torch import Tensor
@@ -28,20 +26,13 @@ def orthogonalised(matrix: Float[Tensor, "rows columns"]) -> Float[Tensor, "rows
     return x
 
 
-class Muon(torch.optim.Optimizer):
-    def __init__(self, weights: Iterable[Tensor], dtype: torch.dtype) -> None:
-        super().__init__(weights, {"lr": 0.0})
-        self._dtype = dtype
-
-    @torch.no_grad()
-    def step(self) -> None:  # type: ignore[override]
-        (group,) = self.param_groups
-        for weight in group["params"]:
-            if not self.state[weight]:
-                self.state[weight]["momentum"] = torch.zeros_like(weight)
-            momentum = self.state[weight]["momentum"].lerp_(weight.grad, 1 - MOMENTUM)
-            # Channels go last, as they lie in memory, so flattening a kernel copies nothing.
-            ahead = weight.grad.lerp(momentum, MOMENTUM).movedim(1, -1)
-            update = orthogonalised(ahead.flatten(1).to(self._dtype))
-            rate = group["lr"] * _ADAM_RMS * max(update.shape) ** 0.5
-            weight.movedim(1, -1).sub_(update.reshape(ahead.shape), alpha=rate)
+def muon(
+    weights: list[Tensor], grads: list[Tensor], momenta: list[Tensor], lr: float, dtype: torch.dtype
+) -> None:
+    for weight, grad, momentum in zip(weights, grads, momenta, strict=True):
+        momentum.lerp_(grad, 1 - MOMENTUM)
+        # Channels go last, as they lie in memory, so flattening a kernel copies nothing.
+        ahead = grad.lerp(momentum, MOMENTUM).movedim(1, -1)
+        update = orthogonalised(ahead.flatten(1).to(dtype))
+        rate = lr * _ADAM_RMS * max(update.shape) ** 0.5
+        weight.movedim(1, -1).sub_(update.reshape(ahead.shape), alpha=rate)

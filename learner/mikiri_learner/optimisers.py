@@ -1,69 +1,104 @@
-"""The optimisers of a network, as one."""
+"""The optimisers of a network, as one.
+
+They use PyTorch's functional forms, since its optimiser classes take seconds to import a compiler.
+"""
 
 from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.optim import Adam, Optimizer, RMSprop
+from torch.optim.adam import adam
+from torch.optim.rmsprop import rmsprop
 
 from mikiri_core.config import LearnerConfig
 from mikiri_core.network import Network, Tower
-from mikiri_core.tensors import Arrays, under
-from mikiri_learner.muon import Muon
+from mikiri_core.tensors import Arrays
+from mikiri_learner.muon import muon
+
+_COUNTER = "step"
+
+
+class Rule(NamedTuple):
+    """`update` takes the weights, their gradients, a list for each kind of state, and `lr`."""
+
+    name: str
+    kinds: tuple[str, ...]
+    update: Callable[..., None]
+
+
+def _adam(*lists: list[Tensor], lr: float) -> None:
+    weights, grads, means, squares, steps = lists
+    adam(
+        weights, grads, means, squares, [], steps, fused=True, amsgrad=False, maximize=False,
+        lr=lr, beta1=0.9, beta2=0.999, eps=1e-5, weight_decay=0,
+    )  # fmt: skip
+
+
+def _rmsprop(*lists: list[Tensor], lr: float) -> None:
+    weights, grads, squares, steps = lists
+    rmsprop(
+        weights, grads, squares, [], [], steps, foreach=True, centered=False,
+        lr=lr, alpha=0.99, eps=1e-6, weight_decay=0, momentum=0,
+    )  # fmt: skip
+
+
+_PLAIN = {
+    "adam": Rule("adam", ("exp_avg", "exp_avg_sq", _COUNTER), _adam),
+    "rmsprop": Rule("rmsprop", ("square_avg", _COUNTER), _rmsprop),
+}
+
+
+class Group(NamedTuple):
+    rule: Rule
+    rate_share: float
+    weights: list[Tensor]
+    state: list[list[Tensor]]
 
 
 class Optimisers:
     def __init__(self, network: Network, config: LearnerConfig, bf16: bool) -> None:
-        self._names = {weight: name for name, weight in network.named_parameters()}
-        towers = [(network.main, 1.0), (network.critic, config.critic_rate)]
-        self._rate_shares = {
-            optimiser: share
-            for tower, share in towers
+        self._names: dict[Tensor, str] = {w: name for name, w in network.named_parameters()}
+        self._groups = [
+            Group(rule, share, weights, [[_zeros(kind, w) for w in weights] for kind in rule.kinds])
+            for tower, share in ((network.main, 1.0), (network.critic, config.critic_rate))
             if tower
-            for optimiser in _optimisers_of(tower, config.optimiser, bf16)
-        }
+            for rule, weights in _rules_of(tower, config.optimiser, bf16)
+        ]
 
+    @torch.no_grad()
     def step(self, learning_rate: float) -> None:
-        for optimiser, share in self._rate_shares.items():
-            optimiser.param_groups[0]["lr"] = learning_rate * share
-            optimiser.step()
+        for rule, share, weights, state in self._groups:
+            rule.update(weights, [w.grad for w in weights], *state, lr=learning_rate * share)
 
     def arrays(self) -> Arrays:
-        return {
-            f"{name}.{kind}": tensor.cpu().numpy()
-            for name, weight, optimiser in self._optimised()
-            for kind, tensor in optimiser.state[weight].items()
-        }
+        return {name: tensor.cpu().numpy() for name, tensor in self._named_state()}
 
     def load(self, arrays: Arrays) -> None:
-        for name, weight, optimiser in self._optimised():
-            # Fused Adam ignores strides, so each moment must be laid out like its weight. It also
-            # counts its steps on the device, and the others on the CPU.
-            counter_device = weight.device if isinstance(optimiser, Adam) else "cpu"
-            optimiser.state[weight] = {
-                kind: torch.empty_like(weight).copy_(torch.from_numpy(array))
-                if array.ndim
-                else torch.tensor(array, device=counter_device)
-                for kind, array in under(name, arrays).items()
-            }
+        for name, tensor in self._named_state():
+            tensor.copy_(torch.from_numpy(arrays[name]) if name in arrays else torch.zeros(()))
 
-    def _optimised(self) -> Iterator[tuple[str, Tensor, Optimizer]]:
-        """Names hold the optimiser's kind, so after a change of it the new one starts afresh."""
-        for optimiser in self._rate_shares:
-            for weight in optimiser.param_groups[0]["params"]:
-                yield f"{type(optimiser).__name__.lower()}.{self._names[weight]}", weight, optimiser
+    def _named_state(self) -> Iterator[tuple[str, Tensor]]:
+        """Names hold the rule, so after a change of it the new one starts afresh."""
+        for rule, _, weights, state in self._groups:
+            for kind, tensors in zip(rule.kinds, state, strict=True):
+                for weight, tensor in zip(weights, tensors, strict=True):
+                    yield f"{rule.name}.{self._names[weight]}.{kind}", tensor
 
 
-_PLAIN: dict[str, Callable[[list[Tensor]], Optimizer]] = {
-    "adam": lambda weights: Adam(weights, eps=1e-5, fused=True),
-    "rmsprop": lambda weights: RMSprop(weights, eps=1e-6, foreach=True),
-}
+def _zeros(kind: str, weight: Tensor) -> Tensor:
+    # Fused Adam ignores strides, so each moment must be laid out like its weight.
+    return weight.new_zeros(()) if kind == _COUNTER else torch.zeros_like(weight)
 
 
-def _optimisers_of(tower: Tower, kind: str, bf16: bool) -> list[Optimizer]:
+def _rules_of(tower: Tower, kind: str, bf16: bool) -> list[tuple[Rule, list[Tensor]]]:
     weights: list[Tensor] = list(tower.parameters())
     if kind != "muon":
-        return [_PLAIN[kind](weights)]
+        return [(_PLAIN[kind], weights)]
     inner = dict.fromkeys(w for w in weights if w.ndim > 1 and w is not tower.head.weight)
-    muon = Muon(inner, torch.bfloat16 if bf16 else torch.float32)
-    return [muon, _PLAIN["adam"]([weight for weight in weights if weight not in inner])]
+    update = partial(muon, dtype=torch.bfloat16 if bf16 else torch.float32)
+    return [
+        (Rule("muon", ("momentum",), update), list(inner)),
+        (_PLAIN["adam"], [weight for weight in weights if weight not in inner]),
+    ]

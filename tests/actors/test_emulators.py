@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import cv2
 import numpy as np
 import pytest
@@ -47,6 +49,16 @@ def test_the_camera_shows_the_game_that_is_played_even_with_sticky_actions():
         grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
         small = cv2.resize(grey, outcome.after.frames.shape[1:3], interpolation=cv2.INTER_AREA)
         assert abs(small - outcome.after.frames[0, ..., 0].astype(int)).max() <= 4
+
+
+def test_ale_games_differ_even_where_they_need_not_repeat():
+    config = EnvConfig(id="space_invaders")
+    with closing(open_emulator(config, 6, 0, repeatable=False)) as emulator:
+        seen = set()
+        for _ in range(40):
+            seen.add(len(np.unique(emulator.poll().observation.frames, axis=0)))
+            emulator.act(np.zeros(6, np.int64))
+    assert max(seen) > 1
 
 
 @pytest.mark.parametrize(

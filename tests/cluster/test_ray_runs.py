@@ -33,7 +33,7 @@ def assert_each_game_counted_once(run, starts):
 
 def test_a_toy_task_is_learned_through_ray_and_redis(tmp_path):
     run = tmp_path / "run"
-    out = mikiri("train", toy_file(tmp_path), "--run", run, "--steps", 6000, "--actors", 2)
+    out = mikiri("train", toy_file(tmp_path), "--run", run, "--steps", 9000, "--actors", 2)
     assert f"The run is in {run}" in out and f"eval {run}" in out
     rows = episodes(run)
     assert list(rows[0]) == ["wall_s", "env_steps", "actor", "score", "length", "end"]

@@ -8,6 +8,7 @@ from mikiri_core.config import ExploreConfig, LearnerConfig
 from mikiri_core.errors import MikiriError
 from mikiri_learner import schedules
 from mikiri_learner.batches import shuffled_batches
+from mikiri_learner.optimisers import Optimisers
 from mikiri_learner.sampler import Draw
 from mikiri_learner.trainer import Trainer
 from tests.makers import MANIFEST, make_chunk, make_config
@@ -43,6 +44,22 @@ def test_a_restored_trainer_goes_on_exactly_as_the_original(tables):
     restored.restore(original.checkpoint())
     assert trained(restored).checkpoint() == trained(original).checkpoint()
     assert restored.updates == 6
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "eps"),
+    [("adam", torch.optim.Adam, 1e-5), ("rmsprop", torch.optim.RMSprop, 1e-6)],
+)
+def test_an_optimiser_steps_as_pytorchs_class_does(name, kind, eps):
+    ours, theirs = (trainer_with().network for _ in range(2))
+    optimisers = Optimisers(ours, LearnerConfig(optimiser=name), bf16=False)
+    reference = kind(theirs.parameters(), 0.01, eps=eps)
+    for _ in range(3):
+        for one, other in zip(ours.parameters(), theirs.parameters(), strict=True):
+            one.grad = other.grad = torch.randn_like(one)
+        optimisers.step(0.01)
+        reference.step()
+    torch.testing.assert_close(flat(ours), flat(theirs))
 
 
 def test_a_target_network_stands_still_until_it_is_copied():

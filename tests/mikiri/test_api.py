@@ -59,7 +59,7 @@ def test_the_best_checkpoint_is_loaded_on_request(learned, tmp_path):
 
 
 def test_an_ale_agent_and_its_environment_see_the_presets_view(tmp_path):
-    small = {"env.count": 1, "network.channels": [4, 4, 4, 4], "network.hidden": 8}
+    small = {"env.count": 1, "network.channels": [4, 4, 4], "network.hidden": 8}
     run = mikiri.train(
         "breakout-classic", run=tmp_path / "run", steps=1, serial=True, settings=small
     )
@@ -107,7 +107,12 @@ def test_demos_are_imitated_kept_with_the_run_and_checked_against_it(tmp_path):
         ("Cue", {}),
         (
             "Counter",
-            {"learner.algo": "ac", "network.encoder": "impala", "network.separate_critic": True},
+            {
+                "learner.algo": "ac",
+                "network.encoder": "impala",
+                "network.channels": [8, 8, 8],
+                "network.separate_critic": True,
+            },
         ),
     ],
 )
@@ -127,6 +132,7 @@ def test_the_exported_onnx_picks_the_checkpoints_actions(learned, tmp_path, toy,
     assert b"site-packages" not in (out / "agent.onnx").read_bytes()
 
 
+@pytest.mark.long
 def test_one_process_trains_on_ray_twice(tmp_path):
     call = f"mikiri.train({str(command.toy_file(tmp_path))!r}, steps=100, seed=seed).status.state"
     script = f"import mikiri; print(*[{call} for seed in (1, 2)])"

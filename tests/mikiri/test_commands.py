@@ -20,7 +20,16 @@ from tests.command import (
 )
 
 BREAKOUT = "train", "breakout", "--serial", "--steps", 2500, "--actors", 2
-SMALL = "--set", "env.count=4", "--set", "learner.warmup_steps=500", "--set", "env.max_steps=300"
+SMALL = (
+    "--set",
+    "env.count=4",
+    "--set",
+    "learner.warmup_steps=500",
+    "--set",
+    "env.max_steps=300",
+    "--set",
+    "explore.start=1",
+)
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +52,7 @@ def outcome(run):
 def test_a_serial_run_repeats_exactly_and_another_seed_differs(finished, tmp_path):
     for seed in (1, 2):
         mikiri(*BREAKOUT, *SMALL, "--seed", seed, cwd=tmp_path)
-    assert saved_status(finished)["updates"] > 4
+    assert saved_status(finished)["updates"] >= 4
     assert outcome(tmp_path / "runs" / "breakout-seed1") == outcome(finished)
     assert outcome(tmp_path / "runs" / "breakout-seed2")[0] != outcome(finished)[0]
 

@@ -99,7 +99,7 @@ def test_a_file_can_extend_a_preset(config_of):
         (TEXT, "env.view=[0, 0.5, 1, 0.5]", "the view must be at least 0.1"),
         ('env.id = "gym:CartPole-v1"', "env.serve=true", "serve is a setting of ALE games"),
         (TEXT, "cluster.actors=many", 'give "auto" or a whole number'),
-        (TEXT, "cluster.actors=99", "99 actors cannot share 32 games"),
+        (TEXT, "cluster.actors=99", "99 actors cannot share 64 games"),
     ],
     ids=lambda value: str(value)[-20:],
 )

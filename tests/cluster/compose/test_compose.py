@@ -65,6 +65,7 @@ def assert_keeps_its_secrets(stack, *others):
     assert (holder.stat().st_uid, holder.stat().st_mode & 0o077) == (HOST_USER, 0)
 
 
+@pytest.mark.long
 def test_up_learns_breakout_and_every_way_of_scaling_changes_the_live_run(stack):
     stack.shell(documented("docker compose up") + " --wait")
     stack.wait_for_training()
