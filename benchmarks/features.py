@@ -18,6 +18,7 @@ from benchmarks.running import running
 from mikiri import profiles
 from tests import command
 from tests.made_runs import made_run
+from tests.waiting import wait_until
 
 CARTPOLE, PAN = "gym:CartPole-v1", "gym:benchmarks.photographic:Pan-v0"
 TICKS = 50
@@ -79,11 +80,12 @@ def export(scratch, trained):
 
 def tick(scratch, _):
     """CPU time to capture, read the HUD, choose and press."""
-    run = mikiri.train("arena", minutes=0.1, run=scratch / "arena", serial=True)
+    with running("train", "arena", "--serial", "--run", run := scratch / "arena"):
+        wait_until(lambda: command.saved_status(run).get("hardware"))
     agent, tick_s = mikiri.load(run), profiles.load("arena").tick_s
     for size in ("1280x720", "3840x2160"):
         with running("arena", "--size", size):
-            with running("play", run.path) as player:
+            with running("play", run) as player:
                 time.sleep(10)
                 before = sum(player.cpu_times()[:2])
                 time.sleep(TICKS * tick_s)
@@ -101,8 +103,9 @@ def tick(scratch, _):
 
 def photographic(scratch, _):
     def rate(run):
-        saved = command.saved_status(run)
-        return f"{saved['steps_per_s']:,.0f} steps a second"
+        rows = command.episodes(run)
+        steps, wall_s = (float(rows[-1][k]) - float(rows[0][k]) for k in ("env_steps", "wall_s"))
+        return f"{steps / wall_s:,.0f} steps a second"
 
     for size in (64, 128):
         run, setting = scratch / f"pan{size}", f"env.size={size}"

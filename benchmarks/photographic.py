@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-WORLD, VIEW, STRIDE, STEPS = 1024, 256, 8, 200
+WORLD, VIEW, STRIDE, STEPS = 1024, 256, 8, 50
 
 
 class Pan(gymnasium.Env):
