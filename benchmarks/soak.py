@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.running import is_actor, running
-from mikiri_replay.store import Store
+from mikiri.runs import live_store
 from tests.command import mikiri, saved_status
 from tests.waiting import wait_until
 
@@ -30,8 +30,8 @@ def vitals(parents, run):
     for path in run.rglob("*"):
         with suppress(FileNotFoundError):
             disk += path.stat().st_size
-    status, url = saved_status(run), (run / "redis" / "url").read_text().strip()
-    with closing(Store(url, status["run_id"])) as store, store.talk() as client:
+    status = saved_status(run)
+    with closing(live_store(str(run))) as store, store.talk() as client:
         streams = len(list(client.scan_iter(_type="stream")))
     counts = status["restarts"], status["env_steps"], round(status["score"] or 0, 1)
     return round(memory / 1e6), round(disk / 1e6), descriptors, streams, *counts

@@ -58,7 +58,7 @@ class Worker:
             if self._role.step():
                 has_worked = True
             else:
-                if isinstance(self._role, Slot) or not self._role.use_spare_time():
+                if not (orders and self._role.use_spare_time()):
                     time.sleep(IDLE_S)
                 idle_s += time.monotonic() - now
         return Beat(
