@@ -31,8 +31,8 @@ constraints: $(BIN)/python
 		--quiet --no-header --no-annotate --output-file constraints.txt $(ARGS)
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
-		"mikiri needs Python 3.11 or later. Name one, as in: make train PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else \
+		"mikiri needs Python 3.11 to 3.14. Name one, as in: make train PYTHON=python3.12")'
 	@$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 .venv/with-%: pyproject.toml constraints.txt | $(BIN)/python
