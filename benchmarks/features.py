@@ -59,9 +59,10 @@ def status(scratch, _):
 
 
 def compare(scratch, _):
+    picture = scratch / "compare.png"
     for games in (100, 200_000):
         runs = [made_up(scratch / f"compare{games}-{seed}", games, seed) for seed in range(6)]
-        yield f"6 runs of {games:,} games", typed("compare", *runs), ""
+        yield f"6 runs of {games:,} games", typed("compare", *runs, "--picture", picture), ""
 
 
 def hud_read(scratch, _):

@@ -21,6 +21,22 @@ def running(*arguments, stdout=subprocess.DEVNULL):
         process.communicate()
 
 
+def family_total(parents, measure):
+    """Summed over these processes and all below them."""
+    total = 0
+    for parent in parents:
+        with suppress(psutil.Error):
+            for process in (parent, *parent.children(recursive=True)):
+                with suppress(psutil.Error):
+                    total += measure(process)
+    return total
+
+
+def memory(process):
+    """Bytes, with each shared page divided among its sharers."""
+    return process.memory_full_info().pss
+
+
 def is_actor(process):
     """Of Ray's workers, only an actor loads ALE."""
     is_worker = process.name().startswith("ray::Worker")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.running import is_actor, running
+from benchmarks.running import family_total, is_actor, memory, running
 from mikiri.runs import live_store
 from tests.command import mikiri, saved_status
 from tests.waiting import wait_until
@@ -21,11 +21,7 @@ COLUMNS = "Minute", "Memory MB", "Disk MB", "Descriptors", "Streams", "Restarts"
 
 
 def vitals(parents, run):
-    memory = descriptors = 0
-    for process in (p for parent in parents for p in (parent, *parent.children(recursive=True))):
-        with suppress(psutil.Error):
-            memory += process.memory_full_info().pss
-            descriptors += process.num_fds()
+    held, descriptors = (family_total(parents, each) for each in (memory, psutil.Process.num_fds))
     disk = 0
     for path in run.rglob("*"):
         with suppress(FileNotFoundError):
@@ -34,7 +30,7 @@ def vitals(parents, run):
     with closing(live_store(str(run))) as store, store.talk() as client:
         streams = len(list(client.scan_iter(_type="stream")))
     counts = status["restarts"], status["env_steps"], round(status["score"] or 0, 1)
-    return round(memory / 1e6), round(disk / 1e6), descriptors, streams, *counts
+    return round(held / 1e6), round(disk / 1e6), descriptors, streams, *counts
 
 
 def soak(game, minutes, every, more, run):
@@ -51,6 +47,7 @@ def soak(game, minutes, every, more, run):
             row = f"{turn * every:g}", *vitals([supervisor, *filter(None, [host])], run)
             print("|", " | ".join(map(str, row)), "|", flush=True)
             (host or next(filter(is_actor, supervisor.children(recursive=True)))).kill()
+    print("Kept:", *sorted(path.relative_to(run) for path in run.rglob("*") if path.is_file()))
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ import numpy as np
 import psutil
 
 from benchmarks.report import LOOKS, RESULTS, write_report
+from benchmarks.running import family_total, memory
 
 AGENTS = ("mikiri", "sb3-ppo", "sb3-dqn", "rllib-appo")
 FLAGS = {
@@ -45,12 +46,9 @@ def commands(agent: str, game: str, folder: Path) -> tuple[list[str], list[str]]
 
 
 def run_for_peak_memory(command: list[str]) -> int:
-    """The most bytes that the command and its children held, with shared pages counted once."""
     process, peak = psutil.Popen(command, stdout=sys.stderr), 0
     while process.poll() is None:
-        with suppress(psutil.Error):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_full_info().pss for member in family))
+        peak = max(peak, family_total([process], memory))
         with suppress(psutil.TimeoutExpired):
             process.wait(10)
     if process.returncode:

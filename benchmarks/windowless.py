@@ -13,7 +13,7 @@ from mikiri import profiles
 from mikiri_actors.arena.game import Game, Screen
 from mikiri_actors.arena.painter import Painter
 from mikiri_actors.arena.rules import TICKS_PER_SECOND, Control
-from mikiri_actors.game.eyes import Eyes
+from mikiri_actors.game.eyes import Eyes, vector_of
 from mikiri_actors.game.referee import Referee
 from mikiri_actors.gym_spaces import space_of
 from mikiri_core.chunk import End
@@ -61,8 +61,7 @@ class Arena(gymnasium.Env):
     def _look(self, action):
         sight = self._eyes.see(self._painter.picture(self._game))
         terms, ending = self._referee.judge(sight, is_black=False)
-        readings = [x for value in sight.readings.values() for x in (value or 0, value is not None)]
-        vector = np.float32(readings + [number == action for number in range(self.action_space.n)])
+        vector = vector_of(sight, [number == action for number in range(self.action_space.n)])
         seen = {"frame": self._eyes.frame(sight.picture), "vector": vector}
         return seen, float(terms @ self._weights), ending
 

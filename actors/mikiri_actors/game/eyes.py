@@ -1,10 +1,10 @@
 """From a capture to what the agent and the referee see."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
-from jaxtyping import UInt8
+from jaxtyping import Float32, UInt8
 
 from mikiri_actors.game.conditions import Picture, Sight, crop, shrunk
 from mikiri_actors.game.hud import HudReader
@@ -42,6 +42,12 @@ def read_hud(picture: Picture, bars: HudReader, numbers: Mapping[str, Number]) -
     if all(value is None or name in no_icons for name, value in (readings | values).items()):
         values = dict.fromkeys(values)
     return Sight(picture, readings, values)
+
+
+def vector_of(sight: Sight, in_effect: Sequence[bool]) -> Float32[np.ndarray, "V"]:
+    """Each bar's reading and whether it is known, and then which actions are in effect."""
+    readings = [x for value in sight.readings.values() for x in (value or 0, value is not None)]
+    return np.array([*readings, *in_effect], np.float32)
 
 
 def is_black(picture: Picture) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from mikiri_actors.game.clock import Clock, now
 from mikiri_actors.game.conditions import Sight
 from mikiri_actors.game.desktop import Desktop, WindowState, open_desktop
-from mikiri_actors.game.eyes import Eyes, is_black
+from mikiri_actors.game.eyes import Eyes, is_black, vector_of
 from mikiri_actors.game.hands import Hands
 from mikiri_actors.game.keyboard import Keyboard
 from mikiri_actors.game.person import Person
@@ -222,15 +222,11 @@ class ScreenGame:
 
     def _observe(self, sight: Sight, frame: np.ndarray) -> Observation:
         held = (self._person or self._hands).held
-        readings = [
-            part for value in sight.readings.values() for part in (value or 0, value is not None)
-        ]
         in_effect = [
             number == self._action or bool(action.keys and held.issuperset(action.keys))
             for number, action in enumerate(self._actions)
         ]
-        vector = np.array([readings + in_effect], np.float32)
-        return Observation(frame[None], vector)
+        return Observation(frame[None], vector_of(sight, in_effect)[None])
 
 
 @contextmanager
