@@ -72,6 +72,10 @@ def relit(image: Image, gain: float = 1, lift: float = 0, gamma: float = 1) -> I
     return np.asarray(cv2.LUT(image, levels.clip(0, 255).round().astype(np.uint8)), np.uint8)
 
 
+def grey(image: Image) -> Image:
+    return np.dstack([cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)] * 3)
+
+
 def boxed(image: Image, width: int, height: int) -> Image:
     """At 1920x1080, in the middle of a black window of this size."""
     x, y = (width - 1920) // 2, (height - 1080) // 2
@@ -136,7 +140,7 @@ def main() -> None:
     screenshots = load_screenshots(folder)
 
     print(f"| Change | Within {CLOSE} | Worst error | Absent bars read |\n|---|---|---|---|")
-    for name, change in CHANGES.items():
+    for name, change in (CHANGES | {"grey": grey}).items():
         s = score(screenshots, change)
         print(f"| {name} | {s.close}/{s.visible} | {s.worst_error:.3f} | {s.invented}/{s.absent} |")
     times = [cpu_milliseconds(shot) for shot in screenshots]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from benchmarks.hud import CHANGES, shipped_reader
+from benchmarks.hud import CHANGES, grey, shipped_reader
 from mikiri_actors.game.hud import Bar, HudReader, draw_readings
 
 LEFT, TOP, LENGTH, HEIGHT = 120, 620, 400, 10
@@ -67,6 +67,19 @@ def test_size_shape_compression_brightness_and_shifts_leave_a_reading_alone(chan
         assert read(style, CHANGES[change](frame(style, 0.62))) == pytest.approx(0.62, abs=0.03)
 
 
+@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("fill", [0.3, 0.9])
+def test_in_grey_a_bar_with_caps_or_a_tick_is_read_and_any_other_is_unknown(style, fill):
+    reading = read(style, grey(frame(style, fill, image=scenery() // 3)))
+    is_marked = "caps" in style or "tick" in style
+    assert reading == (pytest.approx(fill, abs=0.02) if is_marked else None)
+
+
+def test_in_grey_a_fill_that_is_darker_than_the_scenery_is_not_an_empty_track():
+    sky = np.full((720, 1280, 3), 130, np.uint8)
+    assert read("caps", grey(frame("caps", 0.5, image=sky))) == pytest.approx(0.5, abs=0.02)
+
+
 @pytest.mark.parametrize("style", ["growing caps", "growing rail"])
 @pytest.mark.parametrize("length", [130, 260, 400])
 @pytest.mark.parametrize("fill", [0.2, 0.9, 1])
@@ -106,7 +119,7 @@ def test_scenery_noise_and_flat_screens_are_unknown(style):
     noise = np.random.default_rng(0).integers(0, 256, (720, 1280, 3), np.uint8)
     flat = [np.full((720, 1280, 3), colour, np.uint8) for colour in (0, 255, RED)]
     for image in [noise, *flat, *map(scenery, range(10))]:
-        assert read(style, image) is None
+        assert read(style, image) is read(style, grey(image)) is None
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -169,7 +182,7 @@ def test_any_box_on_any_picture_gives_a_fraction_or_unknown(style):
 
 
 @pytest.mark.parametrize("image", [np.zeros((720, 1280), np.uint8), np.zeros((720, 1280, 3))])
-def test_a_grey_or_float_image_is_refused(image):
+def test_an_array_with_no_channels_or_of_floats_is_refused(image):
     with pytest.raises(ValueError, match="expected uint8"):
         read("plain", image)
 

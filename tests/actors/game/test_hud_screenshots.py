@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.hud import CHANGES, SCREENSHOTS, load_screenshots, score, shipped_reader
+from benchmarks.hud import CHANGES, SCREENSHOTS, grey, load_screenshots, score, shipped_reader
 
 
 @pytest.fixture(scope="module")
@@ -22,6 +22,12 @@ def test_nine_readings_in_ten_are_close_none_is_far_and_absent_bars_are_unknown(
     assert result.close >= 0.9 * result.visible
     assert result.worst_error <= 0.10
     assert result.invented == 0
+
+
+def test_in_grey_most_are_read_and_none_wrongly(screenshots):
+    result = score(screenshots, grey)
+    assert result.close >= 0.75 * result.visible
+    assert result.worst_error <= 0.05 and result.invented == 0
 
 
 def test_only_an_empty_track_reads_zero(screenshots):

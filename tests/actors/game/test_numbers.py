@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
+from benchmarks.hud import grey
 from mikiri.calibrate.teaching import first_lesson, next_lesson
 from mikiri_actors.game.eyes import read_hud
 from mikiri_actors.game.hud import HudReader
@@ -100,3 +101,10 @@ def test_icons_are_counted_and_none_is_zero_only_beside_the_rest_of_the_hud(scor
 
     assert [read("7", hearts) for hearts in range(6)] == [0, 1, 2, 3, 4, 5]
     assert (read("", 2), read("", 0)) == (2, None)
+
+
+def test_in_grey_white_digits_are_read_and_icons_that_vanish_are_unknown_and_not_zero(score):
+    lives = first_lesson(with_hearts(board(""), 3), (0.65, 0.08, 0.99, 0.22), "3", icons=True)
+    lives = lives.model_copy(update={"colours": ("#dc323c",), "contrast": 100})
+    picture = grey(with_hearts(board("42"), 3))
+    assert (read_number(score, picture), read_number(lives, picture)) == (42, None)

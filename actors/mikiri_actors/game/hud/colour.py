@@ -11,12 +11,19 @@ _GAINS = 0.6, 1.5  # that a brightness setting may multiply a colour by
 _LIFT = 55  # the most grey that it may add or take away
 _GREY = 10  # A fill with a weaker tint than this is white or grey.
 _HUE = 0.25  # how far the hue may be off, in radians
+_GREY_GAINS = 0.8, 1.3
+_LUMA = np.array([0.114, 0.587, 0.299], np.float32)  # ITU-R BT.601
 
 
 def whiteness(colours: Array) -> Array:
     """The weakest channel: high for white and grey marks, and low for fills and shadows."""
     weakest: Array = np.minimum(np.minimum(colours[..., 0], colours[..., 1]), colours[..., 2])
     return weakest
+
+
+def is_grey(picture: Array) -> bool:
+    sample = picture[::16, ::16]
+    return bool((sample[..., :2] == sample[..., 1:3]).all())
 
 
 def distance(a: Array, b: Array) -> Array:
@@ -53,6 +60,26 @@ class Palette:
             (cells[..., 0] * side + cells[..., 1]) * side + cells[..., 2]
         )
         return held
+
+    def is_unlike(self, colours: Array) -> Array:
+        """Whether these are surely no fill, which is more than that it does not hold them."""
+        return tint_share(colours, self.colours[0]) < 0.6
+
+
+class GreyPalette(Palette):
+    """The same fills in a grey picture. Only lightness is left to know them by, so it is strict."""
+
+    def __init__(self, palette: Palette) -> None:
+        self.colours = np.repeat(palette.colours @ _LUMA[:, None], 3, axis=1)
+
+    def holds(self, colours: Array) -> Array:
+        gains = colours[..., :1] / np.maximum(1, self.colours[:, 0])
+        held: Array = ((gains > _GREY_GAINS[0]) & (gains < _GREY_GAINS[1])).any(axis=-1)
+        return held
+
+    def is_unlike(self, colours: Array) -> Array:
+        darker: Array = colours[..., 0] < 0.5 * self.colours.min()
+        return darker
 
 
 def _resemble(colours: Array, fill: Array) -> Array:

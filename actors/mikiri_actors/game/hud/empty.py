@@ -7,7 +7,7 @@ import numpy as np
 
 from mikiri_actors.game.hud import track
 from mikiri_actors.game.hud.bar import Bar
-from mikiri_actors.game.hud.colour import Palette, tint_share
+from mikiri_actors.game.hud.colour import Palette
 from mikiri_actors.game.hud.fill import Fill, pale_end
 from mikiri_actors.game.hud.patch import HEIGHT, Patch
 
@@ -25,7 +25,7 @@ def find_empty(patch: Patch, bar: Bar, palette: Palette) -> tuple[Fill, int] | N
     light, colour = line.max(axis=1), palette.colours[0]
 
     dark = light < 0.7 * np.maximum(colour.max(), scenery.max(axis=0))
-    empty = dark & (tint_share(line, colour) < 0.6)
+    empty = dark & palette.is_unlike(line)
     width = pale_end(line, colour) or int(empty[:HEIGHT].argmax())
     rest = empty[width + _BLURRED_CAP : -HEIGHT]
     if rest.size == 0 or not rest[:HEIGHT].all() or rest.mean() < 0.9:

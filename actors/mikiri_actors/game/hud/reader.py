@@ -7,7 +7,7 @@ import numpy as np
 
 from mikiri_actors.game.hud import track
 from mikiri_actors.game.hud.bar import Bar
-from mikiri_actors.game.hud.colour import Palette
+from mikiri_actors.game.hud.colour import GreyPalette, Palette, is_grey
 from mikiri_actors.game.hud.empty import find_empty
 from mikiri_actors.game.hud.fill import Fill, find_fills
 from mikiri_actors.game.hud.patch import HEIGHT, STRETCH, Box, Image, Patch
@@ -39,7 +39,13 @@ class HudReader:
         """Like `read`, with the place where each bar was found."""
         if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] not in (3, 4):
             raise ValueError(f"expected uint8 H x W x 3 or 4, not {image.dtype} {image.shape}")
-        return {name: _find(image, bar, self._palettes[name]) for name, bar in self.bars.items()}
+        find = _find_in_grey if is_grey(image) else _find
+        return {name: find(image, bar, self._palettes[name]) for name, bar in self.bars.items()}
+
+
+def _find_in_grey(image: Image, bar: Bar, palette: Palette) -> Reading | None:
+    # Only its colour tells a bar with no marker from scenery, and one with a rail from the next.
+    return _find(image, bar, GreyPalette(palette)) if bar.marker in ("caps", "tick") else None
 
 
 def _find(image: Image, bar: Bar, palette: Palette) -> Reading | None:
