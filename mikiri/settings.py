@@ -126,7 +126,7 @@ def _has_gpu() -> bool:
 
 def _is_profile(target: str) -> bool:
     if is_file(target):
-        return bool(read_toml(Path(target)).keys() & {"window", "actions"})
+        return any(key.lower() in ("window", "actions") for key in read_toml(Path(target)))
     return target.lower() in profiles.SHIPPED
 
 

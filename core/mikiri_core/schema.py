@@ -1,6 +1,8 @@
 """Reading users' TOML into checked models, with errors that name the key."""
 
+import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin
@@ -10,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from mikiri_core.errors import MikiriError, did_you_mean
 
 MAX_FILE_BYTES = 1 << 20
+BACKSLASH_HINT = "Text with a backslash goes in 'single quotes'."
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -24,13 +27,14 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise MikiriError(f"{path}: a settings file may be at most 1 MiB.")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        return tomllib.loads(text)
     except OSError as error:
         raise MikiriError(f"{path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise MikiriError(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
-        raise MikiriError(f"{path}: {error}.") from error
+        raise MikiriError(f"{path}: {error}{_the_place(error, text)}") from error
     except RecursionError as error:
         raise MikiriError(f"{path}: its values are nested too deeply.") from error
 
@@ -53,12 +57,14 @@ def validated(model: type[Model], values: Mapping[str, Any], source: object) -> 
         problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
         key = ".".join(map(str, problem["loc"]))
         if problem["type"] == "extra_forbidden":
-            while isinstance(problem["input"], dict) and problem["input"]:
-                part, problem["input"] = next(iter(problem["input"].items()))
+            known, inside = list(_keys(model, values)), problem["input"]
+            while key.lower() not in known and isinstance(inside, dict) and inside:
+                part, inside = next(iter(inside.items()))
                 key += f".{part}"
-            detail = f'unknown key "{key}".{_nearest(key, list(_keys(model, values)))}'
+            detail = f'unknown key "{key}".{_nearest(key, known)}'
         else:
             reason = problem["msg"].removeprefix("Value error, ")
+            reason = reason.replace("a valid tuple", "a list, in [brackets]")
             if problem["type"] not in ("value_error", "missing"):
                 reason += f", not {problem['input']!r:.60}."
             detail = f"{key}: {reason}" if key else reason
@@ -73,6 +79,19 @@ def first_difference(ours: Any, theirs: Any, key: str = "") -> tuple[str, Any, A
         if found := first_difference(ours.get(name), theirs.get(name), f"{key}.{name}".lstrip(".")):
             return found
     return None
+
+
+def _the_place(error: tomllib.TOMLDecodeError, text: str) -> str:
+    """The line that the error names, and what the eye would miss in it."""
+    if not (place := re.search(r"line (\d+), column (\d+)", str(error))):
+        return "."
+    line = text.split("\n")[int(place[1]) - 1]
+    found, hint = line[int(place[2]) - 1 :][:1], ""
+    if "\\" in line:
+        hint = f" {BACKSLASH_HINT}"
+    elif not found.isascii():
+        hint = f" The character there is: {unicodedata.name(found, ascii(found)).lower()}."
+    return f", in `{''.join(filter(str.isprintable, line.strip()[:80]))}`.{hint}"
 
 
 def _nearest(key: str, known: list[str]) -> str:

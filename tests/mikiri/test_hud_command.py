@@ -33,6 +33,12 @@ def test_readings_are_printed_by_the_name_given_and_can_be_drawn(tmp_path):
     }
 
 
+def test_a_name_that_the_outputs_code_page_lacks_is_escaped(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    save(Game("boss", seed=0), tmp_path / "战.png")
+    assert r"\u6218.png" in mikiri("hud", "read", "arena", tmp_path / "战.png")
+
+
 @pytest.mark.parametrize("side", [6000, 10_000, 60_000])
 def test_an_image_is_refused_for_its_size_before_it_is_unpacked(tmp_path, side):
     (tmp_path / "huge.pgm").write_text(f"P5 {side} {side} 255 ")

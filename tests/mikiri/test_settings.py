@@ -81,7 +81,10 @@ def test_a_file_can_extend_a_preset(config_of):
     ("data", "assignment", "message"),
     [
         (TEXT.encode("utf-16"), "seed=1", "Save it as UTF-8"),
-        (TEXT.replace("0.9", "0,9"), "seed=1", "line 6"),
+        (TEXT.replace("0.9", "0,9"), "seed=1", "line 6, column 10), in `gamma = 0,9`."),
+        (TEXT.replace('"pong"', "“pong”"), "seed=1", "is: left double quotation mark."),
+        (TEXT.replace("gamma =", "gamma\u3000="), "seed=1", "is: ideographic space."),
+        (TEXT + "steps = [", "seed=1", "(at end of document)."),
         (
             TEXT.replace("gamma", "Gamma"),
             "seed=1",

@@ -14,7 +14,7 @@ from mikiri_core.chunk import CAUSE_BYTES
 from mikiri_core.config import REAL_GAME
 from mikiri_core.errors import did_you_mean
 from mikiri_core.manifest import Contract
-from mikiri_core.schema import Table
+from mikiri_core.schema import BACKSLASH_HINT, Table
 
 # Two frames at 60 Hz. A game that polls its keys can miss a shorter press.
 SHORTEST_HOLD_S = 1 / 30
@@ -25,6 +25,13 @@ def _fits_a_chunk(name: str) -> str:
     if not 0 < len(name.encode()) <= CAUSE_BYTES:
         raise ValueError(f"a name takes 1 to {CAUSE_BYTES} bytes.")
     return name
+
+
+def _could_be_a_title(title: str) -> str:
+    # A title may be a path, and in double quotes TOML reads the \t of C:\tools as a tab.
+    if any(character < " " for character in title):
+        raise ValueError(f"{title!r} holds a control character. {BACKSLASH_HINT}")
+    return title
 
 
 Name = Annotated[str, AfterValidator(_fits_a_chunk)]
@@ -75,7 +82,7 @@ class Fight(Table):
 class Profile(Table):
     format: Literal[1] = 1
     name: Name
-    window: str = Field(min_length=1)
+    window: Annotated[str, Field(min_length=1), AfterValidator(_could_be_a_title)]
     calibrated: bool = True
     rate: float = Field(10, ge=0.5, le=60)
     offset_s: Seconds = 0.01

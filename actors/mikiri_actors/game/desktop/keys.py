@@ -13,7 +13,8 @@ __all__ = ["KEYS", "Key", "known_key"]
 def known_key(name: str) -> str:
     """The name in lower case, or a ValueError that offers the nearest good one."""
     if name.lower() not in KEYS:
-        raise ValueError(f'unknown key "{name}".{did_you_mean(name, KEYS)}')
+        hint = did_you_mean(name, KEYS) or f" The keys are: {' '.join(KEYS)}"
+        raise ValueError(f'unknown key "{name}".{hint}')
     return name.lower()
 
 
