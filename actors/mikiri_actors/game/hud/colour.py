@@ -53,6 +53,10 @@ class Palette:
         cube = np.stack(np.meshgrid(levels, levels, levels, indexing="ij"), axis=-1).reshape(-1, 3)
         self._table = np.any([_resemble(cube, colour) for colour in self.colours], axis=0)
 
+    @property
+    def is_coloured(self) -> bool:
+        return bool(np.linalg.norm(_tint(self.colours), axis=1).min() > _GREY)
+
     def holds(self, colours: Array) -> Array:
         side = 256 // _STEP
         cells = (colours.astype(np.uint8) // _STEP).astype(np.int32)

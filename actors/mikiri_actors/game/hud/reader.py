@@ -44,6 +44,8 @@ class HudReader:
 
 
 def _find_in_grey(image: Image, bar: Bar, palette: Palette) -> Reading | None:
+    if not palette.is_coloured:
+        return _find(image, bar, palette)
     # Only its colour tells a bar with no marker from scenery, and one with a rail from the next.
     return _find(image, bar, GreyPalette(palette)) if bar.marker in ("caps", "tick") else None
 
