@@ -14,6 +14,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from mikiri.calibrate.images import reader_for
 from mikiri_actors.game.hud import Bar, HudReader
 from mikiri_actors.game.hud.patch import Image
 
@@ -104,11 +105,11 @@ CHANGES: dict[str, Callable[[Image], Image]] = {
 
 
 def score(screenshots: Iterable[Screenshot], change: Callable[[Image], Image]) -> Score:
-    pairs = [
-        (shot.fills[name], reading)
-        for shot in screenshots
-        for name, reading in shipped_reader(shot.profile).read(change(shot.image)).items()
-    ]
+    pairs = []
+    for shot in screenshots:
+        image = change(shot.image)
+        readings = reader_for(image, shipped_reader(shot.profile).bars).read(image)
+        pairs += [(shot.fills[name], reading) for name, reading in readings.items()]
     errors = [abs(read - true) for true, read in pairs if true is not None and read is not None]
     absent = [read for true, read in pairs if true is None]
     return Score(

@@ -2,6 +2,8 @@
 
 import math
 import warnings
+from collections.abc import Mapping
+from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from mikiri_actors.game.conditions import Picture
+from mikiri_actors.game.hud import Bar, HudReader
 from mikiri_core.errors import MikiriError
 
 MAX_IMAGE_BYTES = 200_000_000
@@ -40,3 +43,18 @@ def decode_image(data: bytes, name: str) -> Picture:
     if image is None:
         raise MikiriError(f"{name} is not an image that can be read. Save it as PNG or JPEG.")
     return image
+
+
+def is_grey(picture: Picture) -> bool:
+    # The second look is for a game whose only colour is a thin bar.
+    samples = picture[::16, ::16], picture
+    return all(np.array_equal(sample[..., :2], sample[..., 1:3]) for sample in samples)
+
+
+def reader_for(picture: Picture, bars: Mapping[str, Bar]) -> HudReader:
+    return _reader(tuple(bars.items()), is_grey(picture))
+
+
+@lru_cache(maxsize=4)
+def _reader(bars: tuple[tuple[str, Bar], ...], in_grey: bool) -> HudReader:
+    return HudReader(dict(bars), in_grey)

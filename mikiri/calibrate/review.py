@@ -1,15 +1,14 @@
 """What a draft profile makes of each picture, and what it still lacks."""
 
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from mikiri.calibrate.images import is_grey, reader_for
 from mikiri.calibrate.profile_file import Draft
 from mikiri_actors.game.conditions import Picture, all_hold
 from mikiri_actors.game.eyes import read_hud
-from mikiri_actors.game.hud import Bar, HudReader
 from mikiri_actors.game.profile import Profile
 from mikiri_actors.game.reset import is_ready
 from mikiri_core.errors import MikiriError
@@ -43,18 +42,13 @@ def review(draft: Draft, pictures: Mapping[int, Picture]) -> dict[str, Any]:
         return {"shots": {}, "advice": [], "problem": str(error)}
     shots = {id_: _seen(profile, picture) for id_, picture in pictures.items()}
     advice = [*_advice(profile)]
-    if pictures and all(_is_grey(picture) for picture in pictures.values()):
+    if pictures and all(map(is_grey, pictures.values())):
         advice.append("What is marked on a grey picture will not match a game in colour.")
     return {"shots": shots, "advice": advice, "problem": problem_of(draft)}
 
 
-@lru_cache(maxsize=4)
-def _reader(bars: tuple[tuple[str, Bar], ...]) -> HudReader:
-    return HudReader(dict(bars))
-
-
 def _seen(profile: Profile, picture: Picture) -> dict[str, Any]:
-    sight = read_hud(picture, _reader(tuple(profile.bars.items())), profile.numbers)
+    sight = read_hud(picture, reader_for(picture, profile.bars), profile.numbers)
     height, width = picture.shape[:2]
     screens = {name: each.when for name, each in profile.events.items()}
     screens |= {name: each.when for name, each in profile.endings.items()}
@@ -67,10 +61,6 @@ def _seen(profile: Profile, picture: Picture) -> dict[str, Any]:
             for name, bar in profile.bars.items()
         },
     }
-
-
-def _is_grey(picture: Picture) -> bool:
-    return not np.ptp(picture[::8, ::8, :3], axis=2).any()
 
 
 def _advice(profile: Profile) -> Iterator[str]:

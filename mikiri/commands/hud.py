@@ -3,20 +3,20 @@ from argparse import Namespace
 from pathlib import Path
 
 from mikiri import profiles
-from mikiri.calibrate.images import read_image
+from mikiri.calibrate.images import read_image, reader_for
 from mikiri_actors.game.conditions import encode_png
 from mikiri_actors.game.eyes import read_hud
-from mikiri_actors.game.hud import HudReader, draw_readings
+from mikiri_actors.game.hud import draw_readings
 from mikiri_core.errors import MikiriError
 
 
 def run(args: Namespace) -> None:
     profile = profiles.load(args.profile)
-    reader = HudReader(profile.bars)
     drawings = _drawing_paths(args.images, args.draw) if args.draw else {}
     results = {}
     for name in args.images:
         image = read_image(Path(name))
+        reader = reader_for(image, profile.bars)
         sight = read_hud(image, reader, profile.numbers)
         bars = {bar: value and round(value, 3) for bar, value in sight.readings.items()}
         results[name] = bars | dict(sight.numbers)

@@ -41,6 +41,8 @@ def read_hud(picture: Picture, bars: HudReader, numbers: Mapping[str, Number]) -
     no_icons = {name for name, value in values.items() if value == 0 and numbers[name].is_icons}
     if all(value is None or name in no_icons for name, value in (readings | values).items()):
         values = dict.fromkeys(values)
+    if bars.in_grey:  # Icons may have vanished with their colour.
+        values |= dict.fromkeys(no_icons)
     return Sight(picture, readings, values)
 
 

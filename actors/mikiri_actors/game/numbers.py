@@ -10,7 +10,6 @@ from pydantic import Field, model_validator
 
 from mikiri_actors.game.conditions import Box, Picture, crop, to_bgr
 from mikiri_actors.game.hud.bar import HexColour
-from mikiri_actors.game.hud.colour import is_grey
 from mikiri_actors.game.stamp import Stamp, from_stamp
 from mikiri_core.schema import Table
 
@@ -96,8 +95,7 @@ def read_number(number: Number, picture: Picture) -> int | None:
     if not _explain(matches, ink, _SPECKS * lightest):
         return None
     if number.is_icons:
-        are_coloured = any(np.ptp(to_bgr(colour)) for colour in number.colours)
-        return None if not matches and are_coloured and is_grey(picture) else len(matches)
+        return len(matches)
     digits = "".join(match.name for match in matches if match.name in string.digits)
     if not 0 < len(digits) <= _LONGEST:
         return None

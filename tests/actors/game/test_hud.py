@@ -6,6 +6,7 @@ import pytest
 from pydantic import ValidationError
 
 from benchmarks.hud import CHANGES, grey, shipped_reader
+from mikiri.calibrate.images import is_grey, reader_for
 from mikiri_actors.game.hud import Bar, HudReader, draw_readings
 
 LEFT, TOP, LENGTH, HEIGHT = 120, 620, 400, 10
@@ -54,6 +55,10 @@ def read(style, image):
     return READERS[style].read(image)["bar"]
 
 
+def read_in_grey(style, image):
+    return reader_for(grey(image), READERS[style].bars).read(grey(image))["bar"]
+
+
 @pytest.mark.parametrize("style", STYLES)
 def test_every_fill_is_read_over_any_scenery(style):
     for seed, fill in enumerate(np.linspace(0.05, 1, 20)):
@@ -70,14 +75,20 @@ def test_size_shape_compression_brightness_and_shifts_leave_a_reading_alone(chan
 @pytest.mark.parametrize("style", STYLES)
 @pytest.mark.parametrize("fill", [0.3, 0.9])
 def test_in_grey_a_bar_with_caps_or_a_tick_is_read_and_any_other_is_unknown(style, fill):
-    reading = read(style, grey(frame(style, fill, image=scenery() // 3)))
+    reading = read_in_grey(style, frame(style, fill, image=scenery() // 3))
     is_marked = "caps" in style or "tick" in style
     assert reading == (pytest.approx(fill, abs=0.02) if is_marked else None)
 
 
 def test_in_grey_a_fill_that_is_darker_than_the_scenery_is_not_an_empty_track():
     sky = np.full((720, 1280, 3), 130, np.uint8)
-    assert read("caps", grey(frame("caps", 0.5, image=sky))) == pytest.approx(0.5, abs=0.02)
+    assert read_in_grey("caps", frame("caps", 0.5, image=sky)) == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_picture_whose_only_colour_is_a_thin_bar_is_not_grey():
+    image = np.zeros((720, 1280, 3), np.uint8)
+    image[1:6, 100:300] = RED
+    assert not is_grey(image) and is_grey(grey(image))
 
 
 @pytest.mark.parametrize("style", ["growing caps", "growing rail"])
@@ -119,7 +130,7 @@ def test_scenery_noise_and_flat_screens_are_unknown(style):
     noise = np.random.default_rng(0).integers(0, 256, (720, 1280, 3), np.uint8)
     flat = [np.full((720, 1280, 3), colour, np.uint8) for colour in (0, 255, RED)]
     for image in [noise, *flat, *map(scenery, range(10))]:
-        assert read(style, image) is read(style, grey(image)) is None
+        assert read(style, image) is read_in_grey(style, image) is None
 
 
 @pytest.mark.parametrize("style", STYLES)

@@ -107,4 +107,5 @@ def test_in_grey_white_digits_are_read_and_icons_that_vanish_are_unknown_and_not
     lives = first_lesson(with_hearts(board(""), 3), (0.65, 0.08, 0.99, 0.22), "3", icons=True)
     lives = lives.model_copy(update={"colours": ("#dc323c",), "contrast": 100})
     picture = grey(with_hearts(board("42"), 3))
-    assert (read_number(score, picture), read_number(lives, picture)) == (42, None)
+    sight = read_hud(picture, HudReader({}, in_grey=True), {"score": score, "lives": lives})
+    assert sight.numbers == {"score": 42, "lives": None}

@@ -21,11 +21,6 @@ def whiteness(colours: Array) -> Array:
     return weakest
 
 
-def is_grey(picture: Array) -> bool:
-    sample = picture[::16, ::16]
-    return bool((sample[..., :2] == sample[..., 1:3]).all())
-
-
 def distance(a: Array, b: Array) -> Array:
     lengths: Array = np.sqrt(np.square(a - b) @ np.ones(3, np.float32))
     return lengths

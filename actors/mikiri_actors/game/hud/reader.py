@@ -7,7 +7,7 @@ import numpy as np
 
 from mikiri_actors.game.hud import track
 from mikiri_actors.game.hud.bar import Bar
-from mikiri_actors.game.hud.colour import GreyPalette, Palette, is_grey
+from mikiri_actors.game.hud.colour import GreyPalette, Palette
 from mikiri_actors.game.hud.empty import find_empty
 from mikiri_actors.game.hud.fill import Fill, find_fills
 from mikiri_actors.game.hud.patch import HEIGHT, STRETCH, Box, Image, Patch
@@ -27,7 +27,9 @@ class Reading:
 class HudReader:
     """Reads bars from single frames. It keeps nothing from one frame to the next."""
 
-    def __init__(self, bars: Mapping[str, Bar]) -> None:
+    def __init__(self, bars: Mapping[str, Bar], in_grey: bool = False) -> None:
+        """`in_grey` is for screenshots that have lost their colours."""
+        self.in_grey = in_grey
         self.bars = dict(bars)
         self._palettes = {name: Palette(bar.colours) for name, bar in bars.items()}
 
@@ -39,7 +41,7 @@ class HudReader:
         """Like `read`, with the place where each bar was found."""
         if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] not in (3, 4):
             raise ValueError(f"expected uint8 H x W x 3 or 4, not {image.dtype} {image.shape}")
-        find = _find_in_grey if is_grey(image) else _find
+        find = _find_in_grey if self.in_grey else _find
         return {name: find(image, bar, self._palettes[name]) for name, bar in self.bars.items()}
 
 
