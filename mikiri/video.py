@@ -11,21 +11,21 @@ from jaxtyping import UInt8
 
 from mikiri_core.errors import MikiriError
 
-CODECS = {".mp4": "h264", ".webm": "vp9"}
+CODECS = {".mp4": ("h264", {}), ".webm": ("vp9", {"deadline": "realtime"})}
 DEFAULT_RATE = 30
 MIN_HEIGHT = 400
 
 
 class Video:
     def __init__(self, path: Path, tick_s: float | None, min_height: int = MIN_HEIGHT) -> None:
-        codec = CODECS.get(path.suffix.lower())
-        if not codec:
+        if path.suffix.lower() not in CODECS:
             raise MikiriError(f"{path}: a video's name must end in .mp4 or .webm.")
+        codec, options = CODECS[path.suffix.lower()]
         path.parent.mkdir(parents=True, exist_ok=True)
         rate = Fraction(1 / tick_s if tick_s else DEFAULT_RATE).limit_denominator(1001)
         # An absolute path keeps FFmpeg from reading a name with a colon as a protocol.
         self._container = av.open(str(path.absolute()), "w")
-        stream = self._container.add_stream(codec, rate, {"crf": "23", "deadline": "realtime"})
+        stream = self._container.add_stream(codec, rate, {"crf": "23"} | options)
         assert isinstance(stream, av.VideoStream)
         self._stream = stream
         self._stream.pix_fmt = "yuv420p"
