@@ -27,7 +27,10 @@ setup_commands:
 
 head_start_ray_commands:
   - ray stop
-  - ray start --head --port=6379 --disable-usage-stats --autoscaling-config=~/ray_bootstrap_config.yaml
+  # With the local provider, Ray's second autoscaler never starts a worker.
+  - >-
+    RAY_enable_autoscaler_v2=0 ray start --head --port=6379 --disable-usage-stats
+    --autoscaling-config=~/ray_bootstrap_config.yaml
 
 worker_start_ray_commands:
   - ray stop
