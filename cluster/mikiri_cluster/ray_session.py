@@ -74,6 +74,7 @@ def private_settings(home: Path) -> dict[str, str]:
         "XAUTHORITY": os.environ.get("XAUTHORITY", str(Path.home() / ".Xauthority")),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On every system, this means loopback alone.
         "RAY_worker_niceness": "0",  # At Ray's 15, any other busy program starves the run.
+        "RAY_LOG_MONITOR_MAX_OPEN_FILES": "16",  # It closes dead workers' logs only at this limit.
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": _TOKEN,
         "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
