@@ -42,7 +42,7 @@ def read_hud(picture: Picture, bars: HudReader, numbers: Mapping[str, Number]) -
     if all(value is None or name in no_icons for name, value in (readings | values).items()):
         values = dict.fromkeys(values)
     if bars.in_grey:  # Icons may have vanished with their colour.
-        values |= dict.fromkeys(no_icons)
+        values |= {name: None for name in no_icons if numbers[name].is_coloured}
     return Sight(picture, readings, values)
 
 

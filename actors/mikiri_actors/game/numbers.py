@@ -50,6 +50,10 @@ class Number(Table):
         return ICON in self.glyphs
 
     @property
+    def is_coloured(self) -> bool:
+        return any(np.ptp(to_bgr(colour)) for colour in self.colours)
+
+    @property
     def untaught(self) -> str:
         return "" if self.is_icons else "".join(d for d in string.digits if d not in self.glyphs)
 

@@ -11,7 +11,7 @@ _GAINS = 0.6, 1.5  # that a brightness setting may multiply a colour by
 _LIFT = 55  # the most grey that it may add or take away
 _GREY = 10  # A fill with a weaker tint than this is white or grey.
 _HUE = 0.25  # how far the hue may be off, in radians
-_GREY_GAINS = 0.8, 1.3
+_GREY_GAINS = 0.8, 1.3  # Any looser, and a dark track passes for a dark fill.
 _LUMA = np.array([0.114, 0.587, 0.299], np.float32)  # ITU-R BT.601
 
 
@@ -73,8 +73,7 @@ class GreyPalette(Palette):
 
     def holds(self, colours: Array) -> Array:
         gains = colours[..., :1] / np.maximum(1, self.colours[:, 0])
-        held: Array = ((gains > _GREY_GAINS[0]) & (gains < _GREY_GAINS[1])).any(axis=-1)
-        return held
+        return np.asarray(((gains > _GREY_GAINS[0]) & (gains < _GREY_GAINS[1])).any(axis=-1))
 
     def is_unlike(self, colours: Array) -> Array:
         darker: Array = colours[..., 0] < 0.5 * self.colours.min()
