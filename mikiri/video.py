@@ -28,7 +28,7 @@ class Video:
         stream = self._container.add_stream(codec, rate, {"crf": "23"} | options)
         assert isinstance(stream, av.VideoStream)
         self._stream = stream
-        self._stream.pix_fmt = "yuv420p"
+        stream.codec_context.pix_fmt = "yuv420p"
         self._min_height = min_height
         self._size: tuple[int, int] | None = None
 
@@ -38,7 +38,8 @@ class Video:
             scale = -(-self._min_height // height)
             # yuv420p, the only format that every browser plays, needs even sides.
             self._size = width * scale // 2 * 2, height * scale // 2 * 2
-            self._stream.width, self._stream.height = self._size
+            encoder = self._stream.codec_context
+            encoder.width, encoder.height = self._size
         scaled: Any = cv2.resize(picture, self._size, interpolation=cv2.INTER_NEAREST)
         self._container.mux(self._stream.encode(av.VideoFrame.from_ndarray(scaled, "rgb24")))
 
