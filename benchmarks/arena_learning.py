@@ -13,11 +13,11 @@ import numpy as np
 import mikiri
 from benchmarks import windowless
 from mikiri import presets, profiles
-from mikiri_actors.emulators import contract_of
+from mikiri_actors.envs.emulators import contract_of
 from mikiri_core.chunk import ChunkCodec
-from mikiri_core.config import EnvConfig
+from mikiri_core.config.run import EnvConfig
+from mikiri_core.config.schema import merged
 from mikiri_core.recording import Recording, recording
-from mikiri_core.schema import merged
 
 # What `mikiri train arena` would use, with each flag.
 RECIPES = {

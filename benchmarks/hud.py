@@ -14,9 +14,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from mikiri.calibrate.images import reader_for
-from mikiri_actors.game.hud import Bar, HudReader
-from mikiri_actors.game.hud.patch import Image
+from mikiri.web.calibrate.images import reader_for
+from mikiri_actors.screen.hud import Bar, HudReader
+from mikiri_actors.screen.hud.patch import Image
 
 SCREENSHOTS = Path(__file__).resolve().parents[2] / "shared" / "hud"
 CLOSE = 0.03

@@ -12,16 +12,16 @@ from pathlib import Path
 import numpy as np
 
 from mikiri_actors.link import CHUNKS_PER_WRITE
-from mikiri_cluster.folder import RunFolder
-from mikiri_cluster.redis_process import RedisProcess
-from mikiri_core.chunk import CHUNK_STEPS, Token
-from mikiri_core.config import ReplayConfig
+from mikiri_cluster.redis_server import RedisServer
+from mikiri_cluster.run_folder.folder import RunFolder
+from mikiri_core.chunk import CHUNK_STEPS, WeightsVersion
+from mikiri_core.config.run import ReplayConfig
+from mikiri_core.process import use_threads
 from mikiri_core.recording import Recording
-from mikiri_core.threads import use_threads
-from mikiri_replay.producer import Producer
 from mikiri_replay.replay import Replay
+from mikiri_replay.run_state import publish_weights, weights_other_than
 from mikiri_replay.store import Store
-from mikiri_replay.weights import publish_weights, weights_other_than
+from mikiri_replay.streams import Producer
 
 SECONDS = 4
 EVERYTHING = {"steps": 10**9, "megabytes": 10**6}
@@ -30,7 +30,7 @@ FORK = multiprocessing.get_context("fork")
 
 @contextmanager
 def fresh_redis() -> Iterator[str]:
-    with tempfile.TemporaryDirectory() as scratch, closing(RedisProcess(Path(scratch))) as redis:
+    with tempfile.TemporaryDirectory() as scratch, closing(RedisServer(Path(scratch))) as redis:
         yield redis.url
 
 
@@ -122,23 +122,23 @@ def sample_costs(clip: Recording, sizes: list[int]) -> Iterator[str]:
 def learn_and_broadcast(folder: RunFolder, clip: Recording) -> Iterator[str]:
     use_threads(1)
     from mikiri_core.policy import pack_weights
-    from mikiri_learner.sampler import Draw
+    from mikiri_learner.sampler import Sample
     from mikiri_learner.trainer import Trainer
 
     config, rng = folder.config(), np.random.default_rng(0)
     trainer, count = Trainer(config, folder.manifest()), config.learner.round_chunks
     chunks = list(itertools.islice(itertools.cycle(clip.chunks()), count))
-    draw = Draw(chunks, np.ones(count, np.float32))
+    draw = Sample(chunks, np.ones(count, np.float32))
     trainer.train(draw, 1e-4, rng)
     began = time.monotonic()
     samples = sum(trainer.train(draw, 1e-4, rng).samples for _ in range(10))
     steps = samples / (time.monotonic() - began) / config.learner.samples_per_step
     yield f"One learner thread ({trainer.hardware}) trains on {steps:,.0f} env steps a second."
 
-    weights = pack_weights(trainer.average, 0, Token(1, 1), draws=False)
+    weights = pack_weights(trainer.average, 0, WeightsVersion(1, 1), draws=False)
     with fresh_redis() as url:
         store = Store(url, "run")
-        publish_weights(store, Token(1, 1), weights)
+        publish_weights(store, WeightsVersion(1, 1), weights)
         cpu_s = redis_cpu_s(store)
         for _ in range(1000):
             weights_other_than(store, None)

@@ -11,7 +11,7 @@ import psutil
 from ale_py.vector_env import AtariVectorEnv
 
 from benchmarks.running import PAST_WARM_UP, is_actor, running
-from mikiri_cluster.folder import RunFolder
+from mikiri_cluster.run_folder.folder import RunFolder
 from tests.command import saved_status
 from tests.waiting import wait_until
 

@@ -39,20 +39,20 @@ def evaluate(game: str, size: int, choose: Choose, episodes: int, sticky: bool) 
     import torch
 
     from mikiri.evaluation import STICKY, game_seed, summary
-    from mikiri_actors.atari import Atari
-    from mikiri_actors.source import Turn
-    from mikiri_actors.whole_games import play_whole_games
-    from mikiri_core.config import EnvConfig
+    from mikiri_actors.envs.atari import Atari
+    from mikiri_actors.envs.base import TimeStep
+    from mikiri_actors.episodes import play_episodes
+    from mikiri_core.config.run import EnvConfig
 
     class ServedAtari(Atari):
         """Presses FIRE after a lost life, as the wrappers that these agents trained in do."""
 
         must_fire = False
 
-        def poll(self) -> Turn:
-            turn = super().poll()
-            self.must_fire = bool(turn.outcome and turn.outcome.life_lost[0])
-            return turn
+        def poll(self) -> TimeStep:
+            step = super().poll()
+            self.must_fire = bool(step.outcome and step.outcome.life_lost[0])
+            return step
 
         def act(self, actions: np.ndarray) -> None:
             fires = self.must_fire and self.contract.actions[1] == "fire"
@@ -61,7 +61,7 @@ def evaluate(game: str, size: int, choose: Choose, episodes: int, sticky: bool) 
     torch.set_num_threads(1)
     torch.manual_seed(0)
     env = EnvConfig(id=game, size=size, sticky=STICKY * sticky)
-    games = play_whole_games(
+    games = play_episodes(
         lambda number: ServedAtari(env, 1, game_seed(0, number), None),
         lambda frames, _: (choose(frames[..., 0]), np.zeros(len(frames))),
         episodes,

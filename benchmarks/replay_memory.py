@@ -5,12 +5,12 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from mikiri_cluster.crew import Plan
-from mikiri_cluster.folder import RunFolder
-from mikiri_cluster.redis_process import RedisProcess
-from mikiri_core.schema import merged
-from mikiri_core.threads import use_threads
-from mikiri_learner.messages import Count, Orders
+from mikiri_cluster.redis_server import RedisServer
+from mikiri_cluster.run_folder.folder import RunFolder
+from mikiri_cluster.workers.pool import WorkerFactory
+from mikiri_core.config.schema import merged
+from mikiri_core.process import use_threads
+from mikiri_learner.messages import Count, LearnerCommand
 
 
 def measure(folder: RunFolder, steps: int) -> None:
@@ -24,14 +24,14 @@ def measure(folder: RunFolder, steps: int) -> None:
     }
     config = folder.config()
     config = config.model_validate(merged(config.model_dump(), changes))
-    with tempfile.TemporaryDirectory() as scratch, closing(RedisProcess(Path(scratch))) as redis:
-        plan = Plan(config, folder.manifest(), redis.url)
-        learner = plan.learner(1, Orders(Count({}, 1), 0, False), folder.kit())
-        actor = plan.actor(2, 0, 1)
+    with tempfile.TemporaryDirectory() as scratch, closing(RedisServer(Path(scratch))) as redis:
+        factory = WorkerFactory(config, folder.manifest(), redis.url)
+        learner = factory.learner(1, LearnerCommand(Count({}, 1), 0, False), folder.learner_init())
+        actor = factory.actor(2, 0, 1)
         while learner.env_steps < steps:
             if not actor.step():
                 learner.step()
-        with plan.store().talk() as client:
+        with factory.store().talk() as client:
             memory = client.info("memory")
     used, resident = memory["used_memory"] / 1e6, memory["used_memory_rss"] / 1e6
     print(f"{learner.env_steps:,} steps: Redis uses {used:.1f} MB, {resident:.1f} MB resident")

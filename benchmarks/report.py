@@ -22,7 +22,7 @@ LOOKS = {
     "rllib-appo": ("RLlib APPO", "#7c3aed"),
 }
 COLUMNS = (
-    "Game", "Agent", "Minutes", "Seed", "Eval mean", "Sticky", "Steps", "Steps a second",
+    "Episode", "Agent", "Minutes", "Seed", "Eval mean", "Sticky", "Steps", "Steps a second",
     "Peak memory",
 )  # fmt: skip
 

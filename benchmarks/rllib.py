@@ -83,7 +83,7 @@ def make_config(job: Job) -> Any:
 
 
 def train(job: Job) -> None:
-    from mikiri_cluster.ray_session import ray_session
+    from mikiri_cluster.workers.ray.session import ray_session
 
     # This keeps Ray on loopback.
     with ray_session(None, {}):

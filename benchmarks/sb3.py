@@ -69,7 +69,7 @@ def train(job: Job) -> None:
 def load(job: Job) -> Choose:
     from stable_baselines3 import DQN, PPO
 
-    from mikiri_core.config import ExploreConfig
+    from mikiri_core.config.run import ExploreConfig
 
     kind = PPO if job.algo == "ppo" else DQN
     model = kind.load(job.folder / "model", custom_objects={"buffer_size": 1})

@@ -18,8 +18,8 @@ from mikiri_actors.arena.effects import SIGNS, SPARK
 from mikiri_actors.arena.game import Screen
 from mikiri_actors.arena.painter import CARDS
 from mikiri_actors.arena.window import TITLE
-from mikiri_actors.game.conditions import crop
-from mikiri_actors.game.desktop import Desktop, open_desktop
+from mikiri_actors.screen.desktop import Desktop, open_desktop
+from mikiri_actors.screen.hud.conditions import crop
 
 REACTION_S = 0.2, 0.3
 TAP_S = 0.05, 0.12

@@ -13,9 +13,9 @@ from mikiri import profiles
 from mikiri_actors.arena.game import Game, Screen
 from mikiri_actors.arena.painter import Painter
 from mikiri_actors.arena.rules import TICKS_PER_SECOND, Control
-from mikiri_actors.game.eyes import Eyes, vector_of
-from mikiri_actors.game.referee import Referee
-from mikiri_actors.gym_spaces import space_of
+from mikiri_actors.envs.spaces import space_of
+from mikiri_actors.screen.episode.tracker import EpisodeTracker
+from mikiri_actors.screen.frame_processor import FrameProcessor, vector_of
 from mikiri_core.chunk import End
 
 ID = "gym:benchmarks.windowless:Arena-v0"
@@ -29,7 +29,7 @@ class Arena(gymnasium.Env):
         self._profile = profiles.load("arena")
         self._weights = np.float32(list(self._profile.reward_weights.values()))
         contract = self._profile.contract(SIZE, colour=False, stack=1)
-        self._eyes = Eyes(self._profile, contract)
+        self._processor = FrameProcessor(self._profile, contract)
         self._painter = Painter(pygame.Surface(WINDOW))
         self.action_space = spaces.Discrete(len(contract.actions))
         self.observation_space = space_of(contract)
@@ -39,7 +39,7 @@ class Arena(gymnasium.Env):
         self._game = Game(self._mode, int(self.np_random.integers(2**31)))
         while self._game.screen is not Screen.FIGHT:
             self._game.tick()
-        self._referee, self._held = Referee(self._profile), set()
+        self._tracker, self._held = EpisodeTracker(self._profile), set()
         return self._look(None)[0], {}
 
     def step(self, action):
@@ -59,10 +59,10 @@ class Arena(gymnasium.Env):
         return seen, reward, died, not died, {"end": ending.cause}
 
     def _look(self, action):
-        sight = self._eyes.see(self._painter.picture(self._game))
-        terms, ending = self._referee.judge(sight, is_black=False)
-        vector = vector_of(sight, [number == action for number in range(self.action_space.n)])
-        seen = {"frame": self._eyes.frame(sight.picture), "vector": vector}
+        capture = self._processor.see(self._painter.picture(self._game))
+        terms, ending = self._tracker.judge(capture, is_black=False)
+        vector = vector_of(capture, [number == action for number in range(self.action_space.n)])
+        seen = {"frame": self._processor.frame(capture.picture), "vector": vector}
         return seen, float(terms @ self._weights), ending
 
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from mikiri.exporting import export
     from mikiri.real_game import game_env
     from mikiri.training import Run, train
-    from mikiri_cluster.status import Status
+    from mikiri_cluster.run_folder.status import Status
     from mikiri_core.errors import MikiriError
 
 __all__ = [
@@ -29,7 +29,7 @@ _HOMES = {
     "Agent": "mikiri.agent",
     "MikiriError": "mikiri_core.errors",
     "Run": "mikiri.training",
-    "Status": "mikiri_cluster.status",
+    "Status": "mikiri_cluster.run_folder.status",
     "evaluate": "mikiri.evaluation",
     "export": "mikiri.exporting",
     "game_env": "mikiri.real_game",

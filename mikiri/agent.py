@@ -10,11 +10,11 @@ import gymnasium
 import numpy as np
 
 from mikiri.real_game import game_env
-from mikiri_actors import gym
-from mikiri_actors.atari_env import AtariEnv
-from mikiri_actors.gym_spaces import Converter, space_of
-from mikiri_cluster.folder import RunFolder
-from mikiri_core.config import GYM, REAL_GAME
+from mikiri_actors.envs import gym
+from mikiri_actors.envs.atari import AtariEnv
+from mikiri_actors.envs.spaces import Converter, space_of
+from mikiri_cluster.run_folder.folder import RunFolder
+from mikiri_core.config.run import GYM, REAL_GAME
 from mikiri_core.errors import MikiriError
 from mikiri_core.policy import Policy
 from mikiri_core.tensors import under, unpack

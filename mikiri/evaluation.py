@@ -9,15 +9,15 @@ from typing import TypedDict
 import torch
 
 from mikiri.agent import trained_policy
-from mikiri.video import Video
-from mikiri_actors.emulators import open_emulator
-from mikiri_actors.source import Emulator
-from mikiri_actors.whole_games import play_whole_games
-from mikiri_cluster.folder import RunFolder
-from mikiri_core.chunk import Game
-from mikiri_core.config import EnvConfig
+from mikiri.reports.video import Video
+from mikiri_actors.envs.base import Emulator
+from mikiri_actors.envs.emulators import open_emulator
+from mikiri_actors.episodes import play_episodes
+from mikiri_cluster.run_folder.folder import RunFolder
+from mikiri_core.chunk import Episode
+from mikiri_core.config.run import EnvConfig
+from mikiri_core.config.schema import validated
 from mikiri_core.errors import MikiriError
-from mikiri_core.schema import validated
 from mikiri_core.seeds import derive_seed
 
 STICKY = 0.25
@@ -36,7 +36,7 @@ def game_seed(seed: int, number: int) -> int:
     return derive_seed(seed, _EVALUATION, number)
 
 
-def summary(games: list[Game]) -> Scores:
+def summary(games: list[Episode]) -> Scores:
     scores = [game.score for game in games]
     return {
         "mean": fmean(scores),
@@ -80,4 +80,4 @@ def evaluate(
             manifest.admit(emulator.contract, f"{env.id}, as it is now,")
             return emulator
 
-        return summary(play_whole_games(open_game, policy.act, episodes))
+        return summary(play_episodes(open_game, policy.act, episodes))

@@ -12,11 +12,11 @@ import torch
 from torch import Tensor, nn
 
 from mikiri.agent import trained_policy
-from mikiri_cluster.folder import RunFolder
-from mikiri_core.config import GYM, Config
-from mikiri_core.manifest import NO_FRAME, Contract
-from mikiri_core.network import Network
-from mikiri_core.seen import as_blocks
+from mikiri_cluster.run_folder.folder import RunFolder
+from mikiri_core.config.run import GYM, Config
+from mikiri_core.networks.inputs import as_blocks
+from mikiri_core.networks.network import Network
+from mikiri_core.spec import NO_FRAME, EnvSpec
 
 FORMAT = 1
 
@@ -70,7 +70,7 @@ def export(
     return out
 
 
-def _description(config: Config, contract: Contract, inputs: dict[str, Tensor]) -> dict[str, Any]:
+def _description(config: Config, contract: EnvSpec, inputs: dict[str, Tensor]) -> dict[str, Any]:
     is_actor = config.learner.algo == "ac"
     return {
         "format": FORMAT,
@@ -92,7 +92,7 @@ def _description(config: Config, contract: Contract, inputs: dict[str, Tensor]) 
     }
 
 
-def _preprocessing(config: Config, contract: Contract) -> list[str]:
+def _preprocessing(config: Config, contract: EnvSpec) -> list[str]:
     env, steps = config.env, []
     if contract.frame != NO_FRAME:
         if env.is_real_game:

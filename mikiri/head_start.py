@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from mikiri_cluster.folder import RunFolder
-from mikiri_core.config import Config
+from mikiri_cluster.run_folder.folder import RunFolder
+from mikiri_core.config.run import Config
+from mikiri_core.config.schema import first_difference
 from mikiri_core.errors import MikiriError
-from mikiri_core.manifest import NO_FRAME, Contract, Manifest
 from mikiri_core.recording import Recording
-from mikiri_core.schema import first_difference
+from mikiri_core.spec import NO_FRAME, EnvSpec, Manifest
 from mikiri_core.tensors import pack, prefixed, under, unpack
 
 
@@ -33,10 +33,10 @@ def settings(donor: RunFolder | None, demos: Sequence[Recording]) -> dict[str, A
     return {"env": {"stack": contract.stack} | frame}
 
 
-def weights(donor: RunFolder, config: Config, contract: Contract) -> bytes:
+def weights(donor: RunFolder, config: Config, contract: EnvSpec) -> bytes:
     """A first checkpoint. Layers for other actions or other readings start afresh."""
     # It imports PyTorch, which is slow, and which the supervisor otherwise does without.
-    from mikiri_core.network import first_network
+    from mikiri_core.networks.network import first_network
 
     theirs, checkpoint = donor.manifest(), donor.checkpoint()
     if not checkpoint:

@@ -3,7 +3,7 @@
 import os
 
 from mikiri.profiles import load_to_play
-from mikiri_actors.game.env import GameEnv
+from mikiri_actors.screen.gym_env import GameEnv
 
 
 def game_env(profile: str | os.PathLike[str], size: int = 84, colour: bool = False) -> GameEnv:

@@ -4,11 +4,11 @@ import os
 from contextlib import closing
 from pathlib import Path
 
-from mikiri_cluster.folder import RunFolder, live_folders
-from mikiri_cluster.redis_url import VARIABLE, live_url
-from mikiri_cluster.status import Status
+from mikiri_cluster.run_folder.folder import RunFolder, live_folders
+from mikiri_cluster.run_folder.redis_url import VARIABLE, live_url
+from mikiri_cluster.run_folder.status import Status
 from mikiri_core.errors import MikiriError
-from mikiri_replay import board
+from mikiri_replay import run_state
 from mikiri_replay.store import Server, Store
 
 
@@ -48,12 +48,12 @@ def status(run: str) -> Status:
         return RunFolder(Path(run)).status()
     url, _, wanted = run.partition("#")
     with closing(Server(url)) as server:
-        run_ids = [run_id for run_id in board.run_ids(server) if wanted in ("", run_id)]
+        run_ids = [run_id for run_id in run_state.run_ids(server) if wanted in ("", run_id)]
     live: list[Status] = []
     ended: list[Status] = []
     for run_id in run_ids:
         with closing(Store(url, run_id)) as store:
-            text, alive = board.read_status(store)
+            text, alive = run_state.read_status(store)
         if text:
             (live if alive else ended).append(Status.model_validate_json(text))
     found = live or [each.at_rest() for each in ended]

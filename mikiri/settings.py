@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from mikiri import presets, profiles
-from mikiri_actors.atari import check_game
-from mikiri_cluster.folder import RunFolder
-from mikiri_core.config import GYM, REAL_GAME, Config
+from mikiri_actors.envs.atari import check_game
+from mikiri_cluster.run_folder.folder import RunFolder
+from mikiri_core.config.run import GYM, REAL_GAME, Config
+from mikiri_core.config.schema import merged, read_toml, validated
 from mikiri_core.errors import MikiriError
-from mikiri_core.schema import merged, read_toml, validated
 
 RUNS = Path("runs")
 _SOURCE = "The settings"

@@ -8,16 +8,16 @@ from typing import Any, Literal, NamedTuple
 
 from mikiri import head_start, profiles
 from mikiri import settings as resolving
-from mikiri_actors.emulators import contract_of
-from mikiri_actors.game.profile import Profile
-from mikiri_actors.game.spool import host_home
+from mikiri_actors.envs.emulators import contract_of
+from mikiri_actors.screen.host.spool import host_home
+from mikiri_actors.screen.profile import Profile
 from mikiri_cluster import run as cluster
-from mikiri_cluster.crew import Hosting
-from mikiri_cluster.folder import RunFolder
-from mikiri_cluster.status import Status
-from mikiri_core.config import Config
+from mikiri_cluster.run_folder.folder import RunFolder
+from mikiri_cluster.run_folder.status import Status
+from mikiri_cluster.workers.pool import Hosting
+from mikiri_core.config.run import Config
 from mikiri_core.errors import MikiriError
-from mikiri_core.manifest import Contract
+from mikiri_core.spec import EnvSpec
 
 PathLike = str | os.PathLike[str]
 
@@ -90,7 +90,7 @@ def train(
     return Run(folder.path, status)
 
 
-def _game(target: str, config: Config, host: bool) -> tuple[Contract, Hosting | None]:
+def _game(target: str, config: Config, host: bool) -> tuple[EnvSpec, Hosting | None]:
     env = config.env
     if not env.is_real_game:
         return contract_of(env), None

@@ -5,7 +5,7 @@ import json
 from pydantic import BaseModel
 
 from mikiri import presets
-from mikiri_core.config import Config
+from mikiri_core.config.run import Config
 
 LAYERS = {"gym": "`gym:`", "game": "`game:`", "ac": "`ac`", "ale-ac": "`ac`, ALE", "gpu": "GPU"}
 

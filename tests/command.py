@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import tomli_w
 
-from mikiri_core.schema import merged
+from mikiri_core.config.schema import merged
 from tests.makers import SMALL, toy_id
 from tests.waiting import wait_until
 

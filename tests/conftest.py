@@ -5,8 +5,8 @@ import psutil
 import pytest
 from hypothesis import settings
 
-from mikiri_cluster.redis_process import RedisProcess
-from mikiri_core.threads import use_threads
+from mikiri_cluster.redis_server import RedisServer
+from mikiri_core.process import use_threads
 from mikiri_replay.store import Store
 from tests import command
 
@@ -17,14 +17,14 @@ use_threads(1)
 
 @pytest.fixture(scope="session")
 def redis_url(tmp_path_factory):
-    with closing(RedisProcess(tmp_path_factory.mktemp("redis"))) as server:
+    with closing(RedisServer(tmp_path_factory.mktemp("redis"))) as server:
         yield server.url
 
 
 @pytest.fixture
 def own_redis(tmp_path):
     """A server that the test may kill."""
-    with closing(RedisProcess(tmp_path / "own-redis")) as server:
+    with closing(RedisServer(tmp_path / "own-redis")) as server:
         yield server
 
 

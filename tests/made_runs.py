@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mikiri_cluster.episodes import COLUMNS
-from mikiri_cluster.folder import RunFolder
-from mikiri_cluster.status import Progress, Status
+from mikiri_cluster.run_folder.episodes import COLUMNS
+from mikiri_cluster.run_folder.folder import RunFolder
+from mikiri_cluster.run_folder.status import Progress, Status
 from tests.makers import MANIFEST, make_config
 
 

@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from mikiri_actors.emulators import contract_of, open_emulator
-from mikiri_actors.recorder import Recorder
-from mikiri_cluster.crew import Plan
-from mikiri_core.chunk import Chunk, ChunkCodec, End, Game, Token
-from mikiri_core.config import Config, NetworkConfig
-from mikiri_core.manifest import Contract, Manifest
+from mikiri_actors.chunk_builder import ChunkBuilder
+from mikiri_actors.envs.emulators import contract_of, open_emulator
+from mikiri_cluster.workers.pool import WorkerFactory
+from mikiri_core.chunk import Chunk, ChunkCodec, End, Episode, WeightsVersion
+from mikiri_core.config.run import Config, NetworkConfig
+from mikiri_core.config.schema import merged
 from mikiri_core.recording import Recording
-from mikiri_core.schema import merged
-from mikiri_learner.messages import Count, Orders
+from mikiri_core.spec import EnvSpec, Manifest
+from mikiri_learner.messages import Count, LearnerCommand
 
-CONTRACT = Contract(
+CONTRACT = EnvSpec(
     game="toy", frame=(36, 36, 1), vector=2, stack=3, actions=("a", "b"), reward_terms=("x", "y")
 )
 MANIFEST = Manifest(run_id="toy", contract=CONTRACT, network=NetworkConfig(hidden=32))
-FRESH = Orders(Count({}, 0), wall_s=0, checkpoint=False)
+FRESH = LearnerCommand(Count({}, 0), wall_s=0, checkpoint=False)
 
 SMALL = {
     "env": {"size": 36, "count": 4},
@@ -40,11 +40,11 @@ def make_config(toy="Cue", **tables):
     return Config.model_validate(merged(SMALL, {"env": {"id": toy_id(toy)}}, tables))
 
 
-def make_plan(store, redis_url, config):
+def make_factory(store, redis_url, config):
     manifest = Manifest(
         run_id=store.run_id, contract=contract_of(config.env), network=config.network
     )
-    return Plan(config, manifest, redis_url)
+    return WorkerFactory(config, manifest, redis_url)
 
 
 def make_chunk(steps=32, end=End.FULL, seed=0, contract=CONTRACT, **fields):
@@ -57,21 +57,21 @@ def make_chunk(steps=32, end=End.FULL, seed=0, contract=CONTRACT, **fields):
         "rewards": rng.normal(size=(steps, len(contract.reward_terms))).astype(np.float32),
         "life_lost": np.zeros(steps, bool),
         "end": end,
-        "weights": Token(1, seed),
-        "game": Game(float(seed), steps, "over") if end.ends_game else None,
+        "weights": WeightsVersion(1, seed),
+        "episode": Episode(float(seed), steps, "over") if end.ends_episode else None,
     }
     return Chunk(**drawn | fields)
 
 
 def cue_demo(config, games=20):
     """A script's perfect play of the Cue toy, with its rewards left out."""
-    source = open_emulator(config.env, 1, 0)
-    recorder, chunks = Recorder(source.contract, 1), []
+    env = open_emulator(config.env, 1, 0)
+    builder, chunks = ChunkBuilder(env.contract, 1), []
     while len(chunks) < games:
-        outcome, observation, *_ = source.poll()
+        outcome, observation, *_ = env.poll()
         if outcome:
             unpaid = outcome._replace(rewards=0 * outcome.rewards)
-            chunks += recorder.record(unpaid, np.zeros(1), Token(0, 0))
-        recorder.stacks(observation)
-        source.act(observation.frames[:, 0, 6::12, 0].argmax(1))
-    return Recording("demo", source.contract, list(map(ChunkCodec(source.contract).encode, chunks)))
+            chunks += builder.record(unpaid, np.zeros(1), WeightsVersion(0, 0))
+        builder.stacks(observation)
+        env.act(observation.frames[:, 0, 6::12, 0].argmax(1))
+    return Recording("demo", env.contract, list(map(ChunkCodec(env.contract).encode, chunks)))

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from mikiri.grammar import parser
+from mikiri.cli.parser import parse
 from scripts.configuration import page
 from tests.command import ROOT
 
@@ -20,4 +20,4 @@ def test_links_lead_somewhere_and_commands_parse(path):
         assert (path.parent / link).exists(), link
     for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
         for command in re.findall(r"^(?:\.venv/bin/)?mikiri ([^#\n]+)", block, re.MULTILINE):
-            parser().parse_args(command.split())
+            parse(command.split())

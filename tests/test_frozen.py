@@ -9,7 +9,7 @@ import pytest
 
 import mikiri
 from mikiri import profiles
-from mikiri_cluster.folder import RunFolder
+from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_core.chunk import ChunkCodec
 from mikiri_core.recording import Recording
 from mikiri_core.tensors import unpack
@@ -30,7 +30,7 @@ def test_a_chunk_holds_the_same_steps_and_the_agent_makes_the_same_of_them():
 def test_a_recording_holds_its_whole_game():
     chunks = list(Recording.read(FROZEN / "run" / "clips" / "best.mikiri").chunks())
     assert sum(chunk.rewards.sum() for chunk in chunks) == EXPECTED["best_score"]
-    assert sum(map(len, chunks)) == chunks[-1].game.length
+    assert sum(map(len, chunks)) == chunks[-1].episode.length
 
 
 def test_a_profile_means_the_same():

@@ -11,11 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from mikiri import settings
-from mikiri.grammar import parser
-from mikiri_cluster.folder import COMPOSE_RUNS, LOCK_NAME, RunFolder
-from mikiri_cluster.redis_process import DATA_LOCK, EVERYWHERE, LOOPBACK, server_settings
-from mikiri_cluster.redis_url import save_url
-from mikiri_core.config import Config
+from mikiri.cli.parser import parse
+from mikiri_cluster.redis_server import DATA_LOCK, EVERYWHERE, LOOPBACK, server_settings
+from mikiri_cluster.run_folder.folder import COMPOSE_RUNS, LOCK_NAME, RunFolder
+from mikiri_cluster.run_folder.redis_url import save_url
+from mikiri_core.config.run import Config
 from mikiri_core.errors import MikiriError
 
 SERVICE_USER = 1000
@@ -51,7 +51,7 @@ def main() -> None:
 def chosen_run() -> tuple[RunFolder, Config]:
     """A mistake in the variables stops `up` here, with its message."""
     game = os.environ["MIKIRI_GAME"]
-    args = parser().parse_args(["train", game, *os.environ["MIKIRI_ARGS"].split()])
+    args = parse(["train", game, *os.environ["MIKIRI_ARGS"].split()])
     if args.redis or args.ray or args.serial or args.host:
         raise MikiriError("MIKIRI_ARGS cannot hold --redis, --ray, --serial or --host.")
     if args.run and args.run.parent not in (Path(), COMPOSE_RUNS):

@@ -9,22 +9,22 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
-from mikiri_cluster.bulletin import Bulletin
-from mikiri_cluster.crew import GAME_HOST, Crew, Hosting, Plan
-from mikiri_cluster.folder import RunFolder
-from mikiri_cluster.journal import Journal
-from mikiri_cluster.ray_session import check_reachable, ray_session
-from mikiri_cluster.redis_process import RedisProcess
-from mikiri_cluster.redis_url import lent_url, url_from_environment
-from mikiri_cluster.serial_crew import SerialCrew
-from mikiri_cluster.status import Progress, Status
+from mikiri_cluster.redis_server import RedisServer
+from mikiri_cluster.run_channel import RunChannel
+from mikiri_cluster.run_folder.folder import RunFolder
+from mikiri_cluster.run_folder.progress_log import ProgressLog
+from mikiri_cluster.run_folder.redis_url import lent_url, url_from_environment
+from mikiri_cluster.run_folder.status import Progress, Status
 from mikiri_cluster.supervisor import Supervisor
-from mikiri_core.config import Config, EnvConfig
+from mikiri_cluster.workers.pool import GAME_HOST, Hosting, WorkerFactory, WorkerPool
+from mikiri_cluster.workers.ray.session import check_reachable, ray_session
+from mikiri_cluster.workers.serial import SerialPool
+from mikiri_core.config.run import Config, EnvConfig
+from mikiri_core.config.schema import first_difference
 from mikiri_core.errors import MikiriError, did_you_mean
-from mikiri_core.manifest import Contract, Manifest
+from mikiri_core.process import stop_on_signals
 from mikiri_core.recording import Recording
-from mikiri_core.schema import first_difference
-from mikiri_core.signals import stop_on_signals
+from mikiri_core.spec import EnvSpec, Manifest
 from mikiri_replay.store import Server
 
 # What a run's stored steps and weights depend on, beside its contract.
@@ -35,7 +35,7 @@ log = logging.getLogger("mikiri")
 
 def train(
     config: Config,
-    contract: Contract,
+    contract: EnvSpec,
     folder: RunFolder,
     *,
     redis_url: str | None = None,
@@ -77,22 +77,22 @@ def train(
         redis = None
         if not redis_url:
             where = str(config.cluster.listen), config.cluster.port
-            redis = RedisProcess(folder.redis, lock, *where, config.replay)
+            redis = RedisServer(folder.redis, lock, *where, config.replay)
             redis_url = cleanup.enter_context(closing(redis)).url
-        plan = Plan(config, manifest, redis_url, hosting, repeatable=serial)
-        bulletin = Bulletin(plan, folder.identity())
+        factory = WorkerFactory(config, manifest, redis_url, hosting, repeatable=serial)
+        channel = RunChannel(factory, folder.identity())
         if not redis:
-            bulletin.refuse_a_live_copy()
+            channel.refuse_a_live_copy()
 
         folder.save_settings(config, manifest)
         if first_checkpoint and not has_checkpoint:
             folder.save_checkpoint(first_checkpoint, 0)
         for demo in demos:
             folder.save_demo(demo)
-        journal = cleanup.enter_context(closing(Journal(folder, progress)))
-        supervisor = Supervisor(plan, journal, bulletin, started)
+        progress_log = cleanup.enter_context(closing(ProgressLog(folder, progress)))
+        supervisor = Supervisor(factory, progress_log, channel, started)
 
-        def after_shift() -> None:
+        def after_slice() -> None:
             if redis:
                 redis.revive()
             watch(supervisor.status)
@@ -100,16 +100,23 @@ def train(
         try:
             with _naming_a_full_disk(folder):
                 watch(supervisor.status)
-                crew: Crew
+                pool: WorkerPool
                 if serial:
-                    crew = SerialCrew(plan, journal.next_start, supervisor.orders(), folder.kit())
+                    pool = SerialPool(
+                        factory,
+                        progress_log.next_start,
+                        supervisor.command(),
+                        folder.learner_init(),
+                    )
                 else:
                     resources = {GAME_HOST: 1.0} if hosting and hosting.home else {}
                     cleanup.enter_context(ray_session(ray_address, resources))
-                    from mikiri_cluster.ray_crew import RayCrew  # Ray must be imported second.
+                    from mikiri_cluster.workers.ray.pool import (
+                        RayPool,  # Ray must be imported second.
+                    )
 
-                    crew = RayCrew(plan, journal.next_start, folder.kit)
-                supervisor.run(crew, stop.is_set, after_shift)
+                    pool = RayPool(factory, progress_log.next_start, folder.learner_init)
+                supervisor.run(pool, stop.is_set, after_slice)
         except Exception as error:
             supervisor.fail(error)
             raise
@@ -129,12 +136,12 @@ def _naming_a_full_disk(folder: RunFolder) -> Iterator[None]:
         ) from error
 
 
-def _new(config: Config, contract: Contract) -> tuple[Manifest, Progress]:
+def _new(config: Config, contract: EnvSpec) -> tuple[Manifest, Progress]:
     manifest = Manifest(run_id=secrets.token_hex(6), contract=contract, network=config.network)
     return manifest, Progress(status=Status(run_id=manifest.run_id, game=contract.game))
 
 
-def _resumed(folder: RunFolder, config: Config, contract: Contract) -> tuple[Manifest, Progress]:
+def _resumed(folder: RunFolder, config: Config, contract: EnvSpec) -> tuple[Manifest, Progress]:
     manifest = folder.manifest()
     # config.toml may have been edited, so the network is taken from the manifest.
     before = folder.config().model_copy(update={"network": manifest.network})
@@ -149,7 +156,7 @@ def _resumed(folder: RunFolder, config: Config, contract: Contract) -> tuple[Man
     return manifest, folder.progress()
 
 
-def _check_reward_terms(config: Config, contract: Contract) -> None:
+def _check_reward_terms(config: Config, contract: EnvSpec) -> None:
     for term in config.learner.reward_weights.keys() - contract.reward_terms:
         raise MikiriError(
             f'learner.reward_weights: {contract.game} has no reward term "{term}".'

@@ -9,63 +9,65 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from mikiri_cluster.bulletin import Bulletin
-from mikiri_cluster.crew import Brief, Crew, Plan, Shift
-from mikiri_cluster.journal import Journal
-from mikiri_cluster.status import RATE_WINDOW_S, State, Status
+from mikiri_cluster.run_channel import RunChannel
+from mikiri_cluster.run_folder.progress_log import ProgressLog
+from mikiri_cluster.run_folder.status import RATE_WINDOW_S, State, Status
+from mikiri_cluster.workers.pool import WorkerConfig, WorkerFactory, WorkerPool, WorkSlice
 from mikiri_core.errors import MikiriError, Stopped
-from mikiri_learner.messages import Orders
+from mikiri_learner.messages import LearnerCommand
 from mikiri_replay import hosts
 from mikiri_replay.store import ReplayDown
 
 log = logging.getLogger("mikiri")
 
 
-class Sample(NamedTuple):
+class RateSample(NamedTuple):
     wall_s: float
     env_steps: int
     learner_lead: float
 
 
 class Supervisor:
-    def __init__(self, plan: Plan, journal: Journal, bulletin: Bulletin, started: float) -> None:
+    def __init__(
+        self, factory: WorkerFactory, progress_log: ProgressLog, channel: RunChannel, started: float
+    ) -> None:
         """`started` is when the command began, on the monotonic clock: start-up uses budget."""
-        self._plan = plan
-        self._journal = journal
-        self._bulletin = bulletin
+        self._factory = factory
+        self._progress_log = progress_log
+        self._channel = channel
         self._epoch = started - self.status.wall_s
-        self._samples: deque[Sample] = deque()
+        self._samples: deque[RateSample] = deque()
         fresh = {"state": "starting", "error": None, "most_actors": None}
-        journal.progress.status = self.status.at_rest().model_copy(update=fresh)
-        self.status.wanted_actors = plan.config.cluster.actors
-        self._publish(Shift([]))
+        progress_log.progress.status = self.status.at_rest().model_copy(update=fresh)
+        self.status.wanted_actors = factory.config.cluster.actors
+        self._publish(WorkSlice([]))
 
     @property
     def status(self) -> Status:
-        return self._journal.progress.status
+        return self._progress_log.progress.status
 
     @property
     def budget_spent(self) -> float:
-        return self._plan.config.budget.spent(self.status.env_steps, self.status.wall_s)
+        return self._factory.config.budget.spent(self.status.env_steps, self.status.wall_s)
 
-    def orders(self) -> Orders:
-        return Orders(self._journal.count, self.status.wall_s)
+    def command(self) -> LearnerCommand:
+        return LearnerCommand(self._progress_log.count, self.status.wall_s)
 
     def run(
-        self, crew: Crew, should_stop: Callable[[], bool], after_shift: Callable[[], None]
+        self, pool: WorkerPool, should_stop: Callable[[], bool], after_slice: Callable[[], None]
     ) -> None:
         halt = None
         while self.budget_spent < 1 and not halt and not should_stop():
-            is_down = bool(self._bulletin.outage)
-            shift = crew.work(Brief(self.orders(), self.status.wanted_actors, is_down))
-            self.status.most_actors, self.status.cores = shift.most_actors, shift.cores
-            self._record(shift)
-            self._publish(shift)
-            halt = shift.halt or self._redis_disk_is_full()
-            after_shift()
+            is_down = bool(self._channel.outage)
+            work = pool.work(WorkerConfig(self.command(), self.status.wanted_actors, is_down))
+            self.status.most_actors, self.status.cores = work.most_actors, work.cores
+            self._record(work)
+            self._publish(work)
+            halt = work.halt or self._redis_disk_is_full()
+            after_slice()
         if self.budget_spent >= 1:
             self._dismiss_hosts()
-        self._record(Shift(crew.finish(self.orders()._replace(checkpoint=True))))
+        self._record(WorkSlice(pool.finish(self.command()._replace(checkpoint=True))))
         if halt and not isinstance(halt, Stopped):
             raise halt
         self._rest("finished" if self.budget_spent >= 1 else "stopped")
@@ -77,43 +79,43 @@ class Supervisor:
 
     def _dismiss_hosts(self) -> None:
         """Gives them time to send their last steps. After a mere stop they play on and spool."""
-        deadline, store = time.monotonic() + hosts.BEAT_S, self._bulletin.store
+        deadline, store = time.monotonic() + hosts.BEAT_S, self._channel.store
         with suppress(ReplayDown):
             hosts.set_over(store, True)
             while hosts.live_hosts(store) and time.monotonic() < deadline:
                 time.sleep(0.1)
 
     def _redis_disk_is_full(self) -> MikiriError | None:
-        if os.strerror(errno.ENOSPC) not in str(self._bulletin.outage):
+        if os.strerror(errno.ENOSPC) not in str(self._channel.outage):
             return None
         return MikiriError(
-            f"The disk is full where Redis at {self._bulletin.store.address} keeps its data."
+            f"The disk is full where Redis at {self._channel.store.address} keeps its data."
             " Free some space, and the same command goes on from the last checkpoint."
         )
 
-    def _record(self, shift: Shift) -> None:
+    def _record(self, work: WorkSlice) -> None:
         status = self.status
-        if self._plan.config.env.is_real_game and not status.hosts:
+        if self._factory.config.env.is_real_game and not status.hosts:
             self._epoch = time.monotonic() - status.wall_s  # Waiting for a host uses no budget.
         status.wall_s = time.monotonic() - self._epoch
-        status.actors = sum(actor.state in ("playing", "silent") for actor in shift.actors)
-        status.restarts += shift.restarts
+        status.actors = sum(actor.state in ("playing", "silent") for actor in work.actors)
+        status.restarts += work.restarts
         steps_before = status.env_steps
-        for report in shift.reports:
-            self._journal.record(report)
+        for report in work.reports:
+            self._progress_log.record(report)
         if status.env_steps > steps_before:
             status.state = "training"
         if status.state == "training":
-            self._measure(shift)
+            self._measure(work)
         status.left_s = self._time_left()
 
-    def _measure(self, shift: Shift) -> None:
+    def _measure(self, work: WorkSlice) -> None:
         status, samples = self.status, self._samples
         # Steps come only with reports, so samples between them would make the rate ripple.
-        if samples and not shift.reports and status.wall_s - samples[-1].wall_s < RATE_WINDOW_S / 2:
+        if samples and not work.reports and status.wall_s - samples[-1].wall_s < RATE_WINDOW_S / 2:
             return
         samples.append(
-            Sample(status.wall_s, status.env_steps, shift.learner_load - shift.actor_load)
+            RateSample(status.wall_s, status.env_steps, work.learner_load - work.actor_load)
         )
         while len(samples) > 2 and status.wall_s - samples[0].wall_s > RATE_WINDOW_S:
             samples.popleft()
@@ -122,7 +124,7 @@ class Supervisor:
             status.limit = "learner" if sum(s.learner_lead for s in samples) > 0 else "actors"
 
     def _time_left(self) -> float | None:
-        status, budget, estimates = self.status, self._plan.config.budget, []
+        status, budget, estimates = self.status, self._factory.config.budget, []
         if budget.minutes:
             estimates.append(60 * budget.minutes - status.wall_s)
         if budget.steps and status.steps_per_s:
@@ -130,20 +132,20 @@ class Supervisor:
         return max(0, min(estimates)) if estimates else None
 
     def _rest(self, state: State) -> None:
-        self._journal.progress.status = self.status.at_rest(state)
-        self._bulletin.sign_off(self.status)
-        self._journal.commit()
+        self._progress_log.progress.status = self.status.at_rest(state)
+        self._channel.sign_off(self.status)
+        self._progress_log.commit()
 
-    def _publish(self, shift: Shift) -> None:
-        if request := self._bulletin.exchange(self.status, shift.actors):
+    def _publish(self, work: WorkSlice) -> None:
+        if request := self._channel.exchange(self.status, work.actors):
             self._pin(request)
-        self._journal.commit()
+        self._progress_log.commit()
 
     def _pin(self, request: str) -> None:
         """The number goes into config.toml, and so outlives any restart."""
-        config, most = self._plan.config, self.status.most_actors or 0
+        config, most = self._factory.config, self.status.most_actors or 0
         allowed = {"auto": "auto"} | {str(count): count for count in range(1, most + 1)}
         if most and request in allowed:
             cluster = config.cluster.model_copy(update={"actors": allowed[request]})
-            self._journal.folder.save_config(config.model_copy(update={"cluster": cluster}))
+            self._progress_log.folder.save_config(config.model_copy(update={"cluster": cluster}))
             self.status.wanted_actors = cluster.actors

@@ -10,7 +10,7 @@ import numpy as np
 import zstandard
 from jaxtyping import Bool, Float32, Int32, UInt8
 
-from mikiri_core.manifest import Contract
+from mikiri_core.spec import EnvSpec
 
 CHUNK_STEPS = 32
 MAGIC_AND_FORMAT = b"MKCH\x01\x00"
@@ -34,18 +34,18 @@ class End(IntEnum):
     CUT = 3
 
     @property
-    def ends_game(self) -> bool:
+    def ends_episode(self) -> bool:
         return self in (End.TERMINAL, End.TIMEOUT)
 
 
-class Token(NamedTuple):
+class WeightsVersion(NamedTuple):
     """Names a set of weights."""
 
     learner_start: int
     number: int
 
 
-class Game(NamedTuple):
+class Episode(NamedTuple):
     """How a whole game went."""
 
     score: float
@@ -64,15 +64,15 @@ class Chunk:
     rewards: Float32[np.ndarray, "T terms"]
     life_lost: Bool[np.ndarray, "T"]
     end: End
-    weights: Token
-    game: Game | None = None
-    lane: int = 0  # Which of its producer's games this is.
+    weights: WeightsVersion
+    episode: Episode | None = None
+    env_index: int = 0  # Which of its producer's games this is.
 
     def __len__(self) -> int:
         return len(self.actions)
 
 
-def _layout(contract: Contract, steps: int) -> dict[str, tuple[np.dtype, tuple[int, ...]]]:
+def _layout(contract: EnvSpec, steps: int) -> dict[str, tuple[np.dtype, tuple[int, ...]]]:
     seen = contract.stack + steps
     return {
         "vectors": (np.dtype("<f4"), (seen, contract.vector)),
@@ -87,7 +87,7 @@ def _layout(contract: Contract, steps: int) -> dict[str, tuple[np.dtype, tuple[i
 class ChunkCodec:
     """Writes and reads one contract's chunks. Each thread needs its own."""
 
-    def __init__(self, contract: Contract) -> None:
+    def __init__(self, contract: EnvSpec) -> None:
         self._actions = len(contract.actions)
         self._layouts = {steps: _layout(contract, steps) for steps in range(1, CHUNK_STEPS + 1)}
         self._sizes = {
@@ -100,8 +100,8 @@ class ChunkCodec:
         self._decompressor = zstandard.ZstdDecompressor()
 
     def encode(self, chunk: Chunk) -> bytes:
-        score, length, cause = chunk.game or (0.0, 0, "")
-        head = len(chunk), chunk.lane, chunk.end, *chunk.weights
+        score, length, cause = chunk.episode or (0.0, 0, "")
+        head = len(chunk), chunk.env_index, chunk.end, *chunk.weights
         parts = [_FIELDS.pack(*head, score, length, cause.encode())]
         for name, (kind, shape) in self._layouts[len(chunk)].items():
             parts.append(np.asarray(getattr(chunk, name), kind).reshape(shape).tobytes())
@@ -110,7 +110,9 @@ class ChunkCodec:
     def decode(self, data: bytes) -> Chunk:
         """Raises BadChunk for anything that the learner could not safely train on."""
         body = self._decompress(data)
-        steps, lane, end, learner_start, number, score, length, cause = _FIELDS.unpack_from(body)
+        steps, env_index, end, learner_start, number, score, length, cause = _FIELDS.unpack_from(
+            body
+        )
         if self._sizes.get(steps) != len(body):
             raise BadChunk("its size does not fit the run's contract")
         if end > max(End):
@@ -130,13 +132,13 @@ class ChunkCodec:
         if max(abs(score), np.abs(arrays["rewards"]).max(initial=0)) > MAX_REWARD:
             raise BadChunk(f"a reward or the score is beyond ±{MAX_REWARD:g}")
 
-        game = Game(score, length, cause.rstrip(b"\0").decode(errors="replace"))
+        episode = Episode(score, length, cause.rstrip(b"\0").decode(errors="replace"))
         return Chunk(
             **arrays,
             end=End(end),
-            weights=Token(learner_start, number),
-            game=game if End(end).ends_game else None,
-            lane=lane,
+            weights=WeightsVersion(learner_start, number),
+            episode=episode if End(end).ends_episode else None,
+            env_index=env_index,
         )
 
     def _decompress(self, data: bytes) -> bytes:

@@ -5,17 +5,17 @@ import torch
 from jaxtyping import Float32, Int64, UInt8
 from numpy.typing import ArrayLike
 
-from mikiri_core.chunk import Token
-from mikiri_core.hardware import uses_bf16
-from mikiri_core.manifest import Manifest
-from mikiri_core.network import Network
-from mikiri_core.seen import Seen
+from mikiri_core.chunk import WeightsVersion
+from mikiri_core.device import uses_bf16
+from mikiri_core.networks.inputs import ObservationBatch
+from mikiri_core.networks.network import Network
+from mikiri_core.spec import Manifest
 from mikiri_core.tensors import pack, prefixed, under, unpack
 
 
-def pack_weights(network: Network, epsilon: float, token: Token, draws: bool) -> bytes:
+def pack_weights(network: Network, epsilon: float, version: WeightsVersion, draws: bool) -> bytes:
     """What `Policy.load` reads."""
-    rest: dict[str, ArrayLike] = {"epsilon": epsilon, "token": token, "draws": draws}
+    rest: dict[str, ArrayLike] = {"epsilon": epsilon, "token": version, "draws": draws}
     return pack(prefixed("network", network.arrays()) | rest)
 
 
@@ -45,7 +45,7 @@ class Policy:
         self.network = Network(manifest, uses_bf16(precision, torch.device("cpu")))
         self.epsilon = 1.0
         self.draws = False  # Otherwise it takes the action that it prefers.
-        self.token: Token | None = None
+        self.version: WeightsVersion | None = None
         self._contract = manifest.contract
         self._rng = np.random.default_rng(seed)
 
@@ -53,7 +53,7 @@ class Policy:
         arrays = unpack(weights)
         self.network.load(under("network", arrays))
         self.epsilon, self.draws = float(arrays["epsilon"]), bool(arrays["draws"])
-        self.token = Token(*arrays["token"].tolist())
+        self.version = WeightsVersion(*arrays["token"].tolist())
 
     def warm_up(self) -> None:
         """The first pass is slow, and a real game would not wait for it."""
@@ -71,7 +71,7 @@ class Policy:
         self, frames: UInt8[np.ndarray, "B S H W C"], vectors: Float32[np.ndarray, "B S V"]
     ) -> Float32[np.ndarray, "B actions"]:
         """DQN's action values, or an actor's logits."""
-        seen = Seen.zeros(len(frames), self._contract.stack, self._contract)
+        seen = ObservationBatch.zeros(len(frames), self._contract.stack, self._contract)
         seen.put(slice(None), frames, vectors)
         with torch.inference_mode():
             out: torch.Tensor = self.network(*seen)

@@ -1,15 +1,16 @@
 """A file of chunks with their contract: a person's play, or a clip. See docs/formats.md."""
 
 import struct
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from mikiri_core.chunk import BadChunk, Chunk, ChunkCodec
+from mikiri_core.chunk import BadChunk, Chunk, ChunkCodec, Episode
 from mikiri_core.errors import MikiriError
-from mikiri_core.manifest import Contract
+from mikiri_core.spec import EnvSpec
 
 SUFFIX = ".mikiri"
 MAGIC_AND_FORMAT = b"MKRC\x01\x00"
@@ -23,13 +24,13 @@ def part(data: bytes) -> bytes:
     return _LENGTH.pack(len(data)) + data
 
 
-def recording(contract: Contract, chunks: Iterable[bytes] = ()) -> bytes:
+def recording(contract: EnvSpec, chunks: Iterable[bytes] = ()) -> bytes:
     return b"".join([MAGIC_AND_FORMAT, *map(part, [contract.model_dump_json().encode(), *chunks])])
 
 
 class Recording(NamedTuple):
     name: str
-    contract: Contract
+    contract: EnvSpec
     encoded: list[bytes]
 
     @classmethod
@@ -43,7 +44,7 @@ class Recording(NamedTuple):
             raise MikiriError(f"{path} {problem}.")
         parts = _parts(data, len(MAGIC_AND_FORMAT))
         try:
-            return cls(str(path), Contract.model_validate_json(next(parts, b"")), list(parts))
+            return cls(str(path), EnvSpec.model_validate_json(next(parts, b"")), list(parts))
         except ValidationError as error:
             raise MikiriError(f"{path} is damaged: its header cannot be read.") from error
 
@@ -64,3 +65,39 @@ def _parts(data: bytes, at: int) -> Iterator[bytes]:
         if not length or at > len(data):
             return
         yield data[at - length : at]
+
+
+class RecordingWriter:
+    """Each chunk reaches the file as it comes, so a crash loses only the one that was open."""
+
+    def __init__(self, path: Path, contract: EnvSpec) -> None:
+        self.path = path
+        self.steps = 0
+        self.actions: Counter[int] = Counter()
+        self.episodes: list[Episode] = []
+        self.is_full = False
+        self._codec = ChunkCodec(contract)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            self._file = path.open("xb")
+        except FileExistsError as error:
+            raise MikiriError(f"{path} exists, and is never replaced. Name a new file.") from error
+        self._file.write(recording(contract))
+        self._file.flush()
+
+    def add(self, chunk: Chunk) -> None:
+        data = part(self._codec.encode(chunk))
+        self.is_full |= self._file.tell() + len(data) > MAX_FILE_BYTES
+        if self.is_full:
+            return
+        self._file.write(data)
+        self._file.flush()
+        self.steps += len(chunk)
+        self.actions.update(chunk.actions.tolist())
+        self.episodes += filter(None, [chunk.episode])
+
+    def close(self) -> None:
+        """A recording of nothing leaves no file."""
+        self._file.close()
+        if not self.steps:
+            self.path.unlink(missing_ok=True)

@@ -5,8 +5,8 @@ from collections import defaultdict, deque
 from collections.abc import Container
 from typing import NamedTuple
 
-from mikiri_core.manifest import Contract
 from mikiri_core.recording import recording
+from mikiri_core.spec import EnvSpec
 from mikiri_learner.messages import Clip
 from mikiri_replay.replay import Arrival
 
@@ -37,25 +37,25 @@ class Reel:
 
 
 class Clips:
-    def __init__(self, contract: Contract, lanes: int) -> None:
+    def __init__(self, contract: EnvSpec, envs: int) -> None:
         self._contract = contract
-        self._lanes = lanes
-        self._most_bytes = min(MAX_CLIP_BYTES, MAX_OPEN_BYTES // lanes)
+        self._envs = envs
+        self._most_bytes = min(MAX_CLIP_BYTES, MAX_OPEN_BYTES // envs)
         self._open: defaultdict[tuple[str, int], Reel] = defaultdict(Reel)
         self._finished: dict[str, tuple[float, Reel]] = {}
         self._best_score = self._latest_at = -math.inf
 
     def add(self, arrival: Arrival) -> None:
-        if arrival.problem or arrival.lane >= self._lanes:
+        if arrival.problem or arrival.env_index >= self._envs:
             return
-        key, game = (arrival.entry.stream, arrival.lane), arrival.game
+        key, episode = (arrival.entry.stream, arrival.env_index), arrival.episode
         # Steps beyond the game's length are of an earlier game that was abandoned.
-        most_steps = game.length if game else math.inf
+        most_steps = episode.length if episode else math.inf
         self._open[key].add(Piece(arrival.entry.steps, arrival.data), most_steps, self._most_bytes)
-        if game:
-            self._finished["latest"] = game.score, self._open.pop(key)
-            if game.score > self._best_score:
-                self._best_score, self._finished["best"] = game.score, self._finished["latest"]
+        if episode:
+            self._finished["latest"] = episode.score, self._open.pop(key)
+            if episode.score > self._best_score:
+                self._best_score, self._finished["best"] = episode.score, self._finished["latest"]
 
     def keep_only(self, streams: Container[str]) -> None:
         for key in [key for key in self._open if key[0] not in streams]:

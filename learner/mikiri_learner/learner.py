@@ -5,20 +5,20 @@ from contextlib import suppress
 
 import numpy as np
 
-from mikiri_core.chunk import Token
-from mikiri_core.config import Config
-from mikiri_core.manifest import Manifest
+from mikiri_core.chunk import WeightsVersion
+from mikiri_core.config.run import Config
 from mikiri_core.policy import pack_weights
 from mikiri_core.seeds import derive_seed
+from mikiri_core.spec import Manifest
 from mikiri_learner import schedules
 from mikiri_learner.clips import Clips
-from mikiri_learner.messages import Count, FinishedGame, Kit, Orders, Report
-from mikiri_learner.pace import Pace
+from mikiri_learner.messages import Count, FinishedEpisode, LearnerCommand, LearnerInit, Report
+from mikiri_learner.rate_limiter import RateLimiter
 from mikiri_learner.sampler import Sampler
 from mikiri_learner.trainer import Trainer
 from mikiri_replay.replay import Replay
+from mikiri_replay.run_state import publish_weights, stored_version
 from mikiri_replay.store import ReplayDown, Store, producer_of
-from mikiri_replay.weights import publish_weights, stored_token
 
 # ε travels with the weights, so they also go out while there are no updates.
 PUBLISH_STEPS = 2048
@@ -31,27 +31,27 @@ class Learner:
         manifest: Manifest,
         store: Store,
         start: int,
-        orders: Orders,
-        kit: Kit,
+        command: LearnerCommand,
+        init: LearnerInit,
     ) -> None:
         self.trainer = Trainer(config, manifest)
-        if kit.checkpoint:
-            self.trainer.restore(kit.checkpoint)
-        self.env_steps = orders.saved.env_steps
+        if init.checkpoint:
+            self.trainer.restore(init.checkpoint)
+        self.env_steps = command.saved.env_steps
         self._config = config
         self._store = store
-        self._replay = Replay(store, manifest.contract, config.replay, orders.saved.cursors)
-        self._sampler = Sampler(self._replay, kit.demos, manifest.contract, config)
+        self._replay = Replay(store, manifest.contract, config.replay, command.saved.cursors)
+        self._sampler = Sampler(self._replay, init.demos, manifest.contract, config)
         samples = config.learner.imitation_passes * self._sampler.demo_steps
         self._imitation_updates = samples // config.learner.batch_size
         self._rng = np.random.default_rng(derive_seed(config.seed, start))
-        self._wall_s = self._checkpointed_at = orders.wall_s
-        self._token = Token(start, 0)
+        self._wall_s = self._checkpointed_at = command.wall_s
+        self._version = WeightsVersion(start, 0)
         self._published_at = self.env_steps, self.trainer.updates
-        self._games: list[FinishedGame] = []
+        self._episodes: list[FinishedEpisode] = []
         self._problems: list[str] = []
         self._clips = Clips(manifest.contract, config.env.count)
-        self._pace = Pace(config)
+        self._limiter = RateLimiter(config)
 
     def step(self) -> bool:
         """Trains one round if one is owed, and otherwise reads. False if there was nothing."""
@@ -61,7 +61,7 @@ class Learner:
             # Producers wait for weights, so the agent's first play already copies the person's.
             if not self.env_steps and self.trainer.updates < self._imitation_updates:
                 return self._train()
-            worked = self._train() if self._pace.owes_a_round else self._read()
+            worked = self._train() if self._limiter.owes_a_round else self._read()
             self._publish_if_due()
         except ReplayDown:
             return False
@@ -70,7 +70,7 @@ class Learner:
     def use_spare_time(self) -> bool:
         """Trains a round that is not owed. Call it only when `step` found nothing to do."""
         with suppress(ReplayDown):
-            if self.budget_spent < 1 and self._pace.allows_a_round and self._train():
+            if self.budget_spent < 1 and self._limiter.allows_a_round and self._train():
                 self._publish_if_due()
                 return True
         return False
@@ -79,18 +79,18 @@ class Learner:
     def budget_spent(self) -> float:
         return self._config.budget.spent(self.env_steps, self._wall_s)
 
-    def report(self, orders: Orders) -> Report:
-        self._wall_s = orders.wall_s
+    def report(self, command: LearnerCommand) -> Report:
+        self._wall_s = command.wall_s
         with suppress(ReplayDown):
-            self._replay.trim(orders.saved.cursors)
+            self._replay.trim(command.saved.cursors)
         self._clips.keep_only(self._replay.cursors)
         is_due = self._wall_s - self._checkpointed_at >= self._config.cluster.checkpoint_s
         if is_due:
             self._checkpointed_at = self._wall_s
-        games, problems, self._games, self._problems = self._games, self._problems, [], []
+        episodes, problems, self._episodes, self._problems = self._episodes, self._problems, [], []
         return Report(
             counted=Count(dict(self._replay.cursors), self.env_steps),
-            games=games,
+            episodes=episodes,
             problems=problems,
             updates=self.trainer.updates,
             loss=self.trainer.loss,
@@ -99,8 +99,8 @@ class Learner:
             replay_steps=self._replay.index.steps,
             replay_bytes=self._replay.index.bytes,
             hardware=self.trainer.hardware,
-            checkpoint=self.trainer.checkpoint() if is_due or orders.checkpoint else None,
-            clips=self._clips.take(self._wall_s, everything=orders.checkpoint),
+            checkpoint=self.trainer.checkpoint() if is_due or command.checkpoint else None,
+            clips=self._clips.take(self._wall_s, everything=command.checkpoint),
         )
 
     def close(self) -> None:
@@ -113,28 +113,30 @@ class Learner:
         arrivals, index = self._replay.read(), self._replay.index
         steps_before = self.env_steps
         for arrival in arrivals:
-            entry, game, problem = arrival.entry, arrival.game, arrival.problem
+            entry, episode, problem = arrival.entry, arrival.episode, arrival.problem
             self._clips.add(arrival)
             self.env_steps += entry.steps
-            if game:
-                self._games.append(FinishedGame(self.env_steps, producer_of(entry.stream), game))
+            if episode:
+                self._episodes.append(
+                    FinishedEpisode(self.env_steps, producer_of(entry.stream), episode)
+                )
             if problem:
                 self._problems.append(f"Skipped chunk {entry.number} of {entry.stream}: {problem}.")
         if index.steps >= self._config.learner.warmup_steps or index.has_filled:
-            self._pace.read(self.env_steps - steps_before)
+            self._limiter.read(self.env_steps - steps_before)
         return bool(arrivals)
 
     def _train(self) -> bool:
-        if self._pace.is_resting:
+        if self._limiter.is_resting:
             return False
         began, draw = time.monotonic(), self._sampler.draw(self._rng)
         if not draw.chunks:
-            self._pace.forgive()
+            self._limiter.forgive()
             return False
         rate = schedules.learning_rate(self._config.learner, self.budget_spent)
         samples, errors = self.trainer.train(draw, rate, self._rng)
         self._sampler.learn(draw, errors)
-        self._pace.trained(samples, time.monotonic() - began)
+        self._limiter.trained(samples, time.monotonic() - began)
         return True
 
     def _publish_if_due(self) -> None:
@@ -142,11 +144,11 @@ class Learner:
         if (
             self.trainer.updates - updates >= self._config.learner.publish_updates
             or self.env_steps - steps >= PUBLISH_STEPS
-            or stored_token(self._store) != self._token
+            or stored_version(self._store) != self._version
         ):
-            self._token = self._token._replace(number=self._token.number + 1)
+            self._version = self._version._replace(number=self._version.number + 1)
             epsilon = schedules.epsilon(self._config.explore, self.env_steps)
             draws = self._config.learner.algo == "ac"
-            weights = pack_weights(self.trainer.average, epsilon, self._token, draws)
-            publish_weights(self._store, self._token, weights)
+            weights = pack_weights(self.trainer.average, epsilon, self._version, draws)
+            publish_weights(self._store, self._version, weights)
             self._published_at = self.env_steps, self.trainer.updates

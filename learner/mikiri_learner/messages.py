@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mikiri_core.chunk import Game
+from mikiri_core.chunk import Episode
 
 
 class Count(NamedTuple):
@@ -12,23 +12,23 @@ class Count(NamedTuple):
     env_steps: int
 
 
-class Kit(NamedTuple):
+class LearnerInit(NamedTuple):
     """What a learner starts with."""
 
     checkpoint: bytes | None = None
     demos: tuple[bytes, ...] = ()  # Chunks of a person's play.
 
 
-class Orders(NamedTuple):
+class LearnerCommand(NamedTuple):
     saved: Count  # What the run folder has. Redis must keep all that came later.
     wall_s: float
     checkpoint: bool = False  # One is wanted now, even if none is due.
 
 
-class FinishedGame(NamedTuple):
+class FinishedEpisode(NamedTuple):
     env_steps: int
     producer: str
-    game: Game
+    episode: Episode
 
 
 class Clip(NamedTuple):
@@ -40,7 +40,7 @@ class Report(NamedTuple):
     """The learner's state, and the games and bad chunks since its last report."""
 
     counted: Count
-    games: list[FinishedGame]
+    episodes: list[FinishedEpisode]
     problems: list[str]
     updates: int
     loss: float | None

@@ -7,12 +7,12 @@ import numpy as np
 from jaxtyping import Float, Float32
 
 from mikiri_core.chunk import Chunk, ChunkCodec
-from mikiri_core.config import Config
-from mikiri_core.manifest import Contract
+from mikiri_core.config.run import Config
+from mikiri_core.spec import EnvSpec
 from mikiri_replay.replay import Replay
 
 
-class Draw(NamedTuple):
+class Sample(NamedTuple):
     chunks: Sequence[Chunk]
     weights: Float32[np.ndarray, "B"]  # Of each chunk's loss.
     demos: int = 0  # The first so many are a person's.
@@ -21,7 +21,7 @@ class Draw(NamedTuple):
 
 class Sampler:
     def __init__(
-        self, replay: Replay, demos: Sequence[bytes], contract: Contract, config: Config
+        self, replay: Replay, demos: Sequence[bytes], contract: EnvSpec, config: Config
     ) -> None:
         self._replay = replay
         self._demos = demos
@@ -29,7 +29,7 @@ class Sampler:
         self._decode = ChunkCodec(contract).decode
         self.demo_steps = sum(len(self._decode(data)) for data in demos)
 
-    def draw(self, rng: np.random.Generator) -> Draw:
+    def draw(self, rng: np.random.Generator) -> Sample:
         """Demos are never evicted. Their share is that of their steps, so it fades with play."""
         config, index = self._config, self._replay.index
         count = config.learner.round_chunks
@@ -46,7 +46,7 @@ class Sampler:
             chances = index.priorities.of([place for place, _ in drawn])
             weights[-len(drawn) :] = (chances.min() / chances) ** config.replay.priority_correction
         ours = newest + drawn
-        return Draw(theirs + [c for _, c in ours], weights, demos, [place for place, _ in ours])
+        return Sample(theirs + [c for _, c in ours], weights, demos, [place for place, _ in ours])
 
-    def learn(self, draw: Draw, errors: Float[np.ndarray, "B"]) -> None:
+    def learn(self, draw: Sample, errors: Float[np.ndarray, "B"]) -> None:
         self._replay.index.note_errors(draw.places, errors[draw.demos :])

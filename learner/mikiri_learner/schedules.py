@@ -1,6 +1,6 @@
 """How ε and the learning rate change over a run."""
 
-from mikiri_core.config import ExploreConfig, LearnerConfig
+from mikiri_core.config.run import ExploreConfig, LearnerConfig
 
 LOWEST_RATE_SHARE = 0.02
 

@@ -11,18 +11,17 @@ from torch import Tensor
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from mikiri_core.chunk import CHUNK_STEPS
-from mikiri_core.config import Config
+from mikiri_core.config.run import Config
+from mikiri_core.device import pick_device, uses_bf16
 from mikiri_core.errors import MikiriError
-from mikiri_core.hardware import pick_device, uses_bf16
-from mikiri_core.manifest import Manifest
-from mikiri_core.network import Network, first_network
+from mikiri_core.networks.network import Network, first_network
+from mikiri_core.spec import Manifest
 from mikiri_core.tensors import pack, prefixed, under, unpack
-from mikiri_learner import actor_critic, dqn
-from mikiri_learner.algorithm import Algorithm, Outputs, Targets
-from mikiri_learner.batches import shuffled_batches
-from mikiri_learner.optimisers import Optimisers
-from mikiri_learner.round import Round, RoundMaker
-from mikiri_learner.sampler import Draw
+from mikiri_learner.algorithms import actor_critic, dqn
+from mikiri_learner.algorithms.base import Algorithm, Outputs, Targets
+from mikiri_learner.batch import Batch, BatchMaker, shuffled_batches
+from mikiri_learner.optim import Optimisers
+from mikiri_learner.sampler import Sample
 
 ALGORITHMS: dict[str, Algorithm] = {"dqn": dqn, "ac": actor_critic}
 
@@ -51,25 +50,25 @@ class Trainer:
         self.updates = 0
         self.loss: float | None = None
         self._optimisers = Optimisers(self.network, config.learner, bf16)
-        self._make_round = RoundMaker(manifest.contract, config.learner, self._device)
+        self._make_batch = BatchMaker(manifest.contract, config.learner, self._device)
 
-    def train(self, draw: Draw, learning_rate: float, rng: np.random.Generator) -> Trained:
+    def train(self, draw: Sample, learning_rate: float, rng: np.random.Generator) -> Trained:
         """Fixes the targets, and then makes one shuffled pass over the chunks."""
         config = self._config.learner
-        round_ = self._make_round(draw.chunks, rng)
+        batch = self._make_batch(draw.chunks, rng)
         with torch.no_grad():
-            steady = _outputs(self.target or self.average, round_)
-            outputs = Outputs(steady, partial(_outputs, self.network, round_))
-            targets = self._algorithm.targets(outputs, round_, self._config)
-        places = shuffled_batches(round_.lengths, config.batch_size, rng)
+            steady = _outputs(self.target or self.average, batch)
+            outputs = Outputs(steady, partial(_outputs, self.network, batch))
+            targets = self._algorithm.targets(outputs, batch, self._config)
+        places = shuffled_batches(batch.lengths, config.batch_size, rng)
         batches = torch.from_numpy(places).to(self._device)
-        step_weights = torch.from_numpy(draw.weights).to(self._device)[:, None] * round_.is_step
+        step_weights = torch.from_numpy(draw.weights).to(self._device)[:, None] * batch.is_step
 
         weights, averages = list(self.network.parameters()), list(self.average.parameters())
         follow = get_ema_multi_avg_fn(1 - 1 / config.average_updates)
         total = torch.zeros((), device=self._device)
         for steps in batches:
-            losses = self._losses(round_, targets, steps, draw.demos)
+            losses = self._losses(batch, targets, steps, draw.demos)
             loss = (losses * step_weights.take(steps).flatten()).mean()
             self.network.zero_grad()
             loss.backward()
@@ -87,8 +86,8 @@ class Trainer:
                 " go on from it with a lower learner.learning_rate."
             )
         self.loss = total.item() / len(batches)
-        squares = (targets.advantage * round_.is_step).square().sum(1) / round_.is_step.sum(1)
-        return Trained(int(round_.is_step.take(batches).sum()), squares.sqrt().cpu().numpy())
+        squares = (targets.advantage * batch.is_step).square().sum(1) / batch.is_step.sum(1)
+        return Trained(int(batch.is_step.take(batches).sum()), squares.sqrt().cpu().numpy())
 
     def checkpoint(self) -> bytes:
         return pack(
@@ -111,13 +110,13 @@ class Trainer:
         self.updates = int(arrays.get("updates", 0))
 
     def _losses(
-        self, round_: Round, targets: Targets, steps: Int[Tensor, "spans steps"], demos: int
+        self, batch: Batch, targets: Targets, steps: Int[Tensor, "spans steps"], demos: int
     ) -> Float[Tensor, "N"]:
         """`steps` are flat indices into the round, whose first `demos` rows a person played."""
         first, length = steps[:, 0], self._stack + steps.shape[1] - 1
-        seen = round_.seen.spans(first // CHUNK_STEPS, first % CHUNK_STEPS, length)
+        seen = batch.seen.spans(first // CHUNK_STEPS, first % CHUNK_STEPS, length)
         row, _ = at = steps.flatten() // CHUNK_STEPS, steps.flatten() % CHUNK_STEPS
-        out, a_tm1 = self.network(*seen).flatten(0, 1), round_.a_tm1[at]
+        out, a_tm1 = self.network(*seen).flatten(0, 1), batch.a_tm1[at]
         losses = self._algorithm.losses(out, a_tm1, targets.at(at), self._config)
         if demos:
             weight = self._config.learner.imitation_weight * (row < demos)
@@ -125,8 +124,8 @@ class Trainer:
         return losses
 
 
-def _outputs(network: Network, round_: Round) -> Float[Tensor, "B T+1 actions"]:
-    rows = len(round_.lengths)
-    at_once = _CPU_ROWS if round_.r_t.is_cpu else rows
-    parts = (round_.seen.rows(slice(row, row + at_once)) for row in range(0, rows, at_once))
+def _outputs(network: Network, batch: Batch) -> Float[Tensor, "B T+1 actions"]:
+    rows = len(batch.lengths)
+    at_once = _CPU_ROWS if batch.r_t.is_cpu else rows
+    parts = (batch.seen.rows(slice(row, row + at_once)) for row in range(0, rows, at_once))
     return torch.cat([network(*part) for part in parts])

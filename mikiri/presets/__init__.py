@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from mikiri_core.config.schema import merged, read_toml
 from mikiri_core.errors import MikiriError, did_you_mean
-from mikiri_core.schema import merged, read_toml
 
 NAMED = {path.stem: path for path in Path(__file__).parent.glob("*.toml")}
 _LAYERS = {path.stem: path for path in Path(__file__).parent.glob("layers/*.toml")}

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from mikiri_actors.game.profile import Profile
+from mikiri_actors.screen.profile import Profile
+from mikiri_core.config.schema import read_toml, validated
 from mikiri_core.errors import MikiriError, did_you_mean
-from mikiri_core.schema import read_toml, validated
 
 SHIPPED = {path.stem: path for path in Path(__file__).parent.glob("*.toml")}
 

@@ -25,7 +25,7 @@ _INVITE = re.compile(
 Text = Annotated[str, Field(pattern=r"^[^\p{Cc}]{0,80}$")]
 
 
-class HostBeat(BaseModel, allow_inf_nan=False):
+class HostHeartbeat(BaseModel, allow_inf_nan=False):
     name: Text
     where: Text = Field(default_factory=lambda: socket.gethostname()[:80])
     doing: Text
@@ -102,7 +102,7 @@ def restore_invites(store: Store, known: Mapping[str, str] | None = None) -> Non
                 client.execute_command("ACL SETUSER", _user(store, name), *rules)
 
 
-def beat(store: Store, name: str, news: HostBeat) -> bool:
+def beat(store: Store, name: str, news: HostHeartbeat) -> bool:
     """Returns whether the run is over."""
     with store.talk() as client:
         pipeline = client.pipeline(transaction=False)
@@ -115,11 +115,11 @@ def leave(store: Store, name: str) -> None:
         client.delete(store.host(name))
 
 
-def live_hosts(store: Store) -> list[HostBeat]:
+def live_hosts(store: Store) -> list[HostHeartbeat]:
     return [news for news, _ in last_beats(store, guests(store))]
 
 
-def last_beats(store: Store, names: Iterable[str]) -> list[tuple[HostBeat, float]]:
+def last_beats(store: Store, names: Iterable[str]) -> list[tuple[HostHeartbeat, float]]:
     """What each live host last said, and how many seconds ago."""
     beats = []
     with store.talk() as client:
@@ -127,7 +127,7 @@ def last_beats(store: Store, names: Iterable[str]) -> list[tuple[HostBeat, float
             key, pipeline = store.host(name), client.pipeline(transaction=False)
             text, left_ms = pipeline.getrange(key, 0, MAX_BEAT_BYTES).pttl(key).execute()
             try:
-                news = HostBeat.model_validate_json(text)
+                news = HostHeartbeat.model_validate_json(text)
             except ValidationError:  # It is silent, or it talks nonsense.
                 continue
             beats.append((news.model_copy(update={"name": name}), max(0, BEAT_S - left_ms / 1000)))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from mikiri_core.config import ReplayConfig
+from mikiri_core.config.run import ReplayConfig
 from mikiri_replay.priorities import Priorities
 
 # Keeps a chunk that is predicted perfectly from never being drawn again.

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mikiri_core.chunk import BadChunk, Chunk, ChunkCodec, Game, Token
-from mikiri_core.config import ReplayConfig
-from mikiri_core.manifest import Contract
+from mikiri_core.chunk import BadChunk, Chunk, ChunkCodec, Episode, WeightsVersion
+from mikiri_core.config.run import ReplayConfig
+from mikiri_core.spec import EnvSpec
 from mikiri_replay.index import Entry, Index
-from mikiri_replay.peek import all_streams
 from mikiri_replay.store import ReplayDown, Store, producer_of, sequence_number
+from mikiri_replay.streams import all_streams
 
 # A page of one stream holds as many chunks as could fill its share of this, within the bounds.
 PAGE_BYTES = 64 << 20
@@ -40,10 +40,10 @@ class Arrival(NamedTuple):
     """A chunk, seen for the first time. A bad one has a problem and no steps."""
 
     entry: Entry
-    weights: Token = Token(0, 0)
-    game: Game | None = None
+    weights: WeightsVersion = WeightsVersion(0, 0)
+    episode: Episode | None = None
     problem: str | None = None
-    lane: int = 0
+    env_index: int = 0
     data: bytes = b""
 
 
@@ -51,7 +51,7 @@ class Replay:
     """Redis holds the chunks; this holds where they are, and how far each stream is read."""
 
     def __init__(
-        self, store: Store, contract: Contract, cap: ReplayConfig, cursors: Mapping[str, int]
+        self, store: Store, contract: EnvSpec, cap: ReplayConfig, cursors: Mapping[str, int]
     ) -> None:
         """`cursors` marks the chunks that an earlier learner read: they do not arrive again."""
         self.index = Index(cap)
@@ -164,7 +164,7 @@ class Replay:
         except BadChunk as error:
             return Arrival(Entry(stream, number, 0, len(data)), problem=str(error))
         entry = Entry(stream, number, len(chunk), len(data))
-        return Arrival(entry, chunk.weights, chunk.game, None, chunk.lane, data)
+        return Arrival(entry, chunk.weights, chunk.episode, None, chunk.env_index, data)
 
     def _evict(self, entries: Iterable[Entry]) -> None:
         for stream, number, _, _ in entries:

@@ -5,24 +5,24 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from mikiri_actors.emulators import contract_of, open_emulator
-from mikiri_actors.gym_spaces import Converter
-from mikiri_actors.whole_games import play_whole_games
+from mikiri_actors.envs.emulators import contract_of, open_emulator
+from mikiri_actors.envs.spaces import Converter
+from mikiri_actors.episodes import play_episodes
 from mikiri_core.chunk import End
-from mikiri_core.config import EnvConfig
+from mikiri_core.config.run import EnvConfig
 from mikiri_core.errors import MikiriError
-from mikiri_core.manifest import NO_FRAME
+from mikiri_core.spec import NO_FRAME
 from tests.makers import make_config
 
 
 def one_game(camera=None, **settings):
     """Each outcome of a game of random play, and the first observation of the next."""
-    source = open_emulator(EnvConfig(**settings), 1, seed=5, camera=camera)
+    env = open_emulator(EnvConfig(**settings), 1, seed=5, camera=camera)
     rng, outcomes = np.random.default_rng(0), []
-    source.poll()
+    env.poll()
     while not (outcomes and outcomes[-1].endings):
-        source.act(rng.integers(len(source.contract.actions), size=1))
-        outcome, observation, *_ = source.poll()
+        env.act(rng.integers(len(env.contract.actions), size=1))
+        outcome, observation, *_ = env.poll()
         outcomes.append(outcome)
     return outcomes, observation
 
@@ -33,7 +33,7 @@ def test_a_breakout_game_lasts_all_five_lives():
     assert outcomes[-1].endings[0].end == End.TERMINAL
 
 
-def test_atari_rewards_are_raw_and_a_time_out_keeps_the_last_sight_of_its_own_game():
+def test_atari_rewards_are_raw_and_a_time_out_keeps_the_last_capture_of_its_own_game():
     outcomes, next_game = one_game(id="space_invaders", max_steps=250)
     assert len(outcomes) == 250 and outcomes[-1].endings[0].end == End.TIMEOUT
     assert max(outcome.rewards[0, 0] for outcome in outcomes) >= 5
@@ -104,5 +104,5 @@ def test_evaluation_plays_each_game_once_however_long_it_lasts():
         env = make_config("Counter", env={"options": {"length": 1 + 37 * number % 50}}).env
         return open_emulator(env, 1, number)
 
-    games = play_whole_games(open_game, lambda frames, _: (np.zeros(len(frames), int), None), 40)
+    games = play_episodes(open_game, lambda frames, _: (np.zeros(len(frames), int), None), 40)
     assert [game.length for game in games] == [1 + 37 * number % 50 for number in range(40)]

@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from mikiri import runs
-from mikiri_cluster.folder import RunFolder
+from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_core.chunk import ChunkCodec
 from mikiri_replay.store import sequence_number
 from tests.command import episodes
@@ -25,7 +25,7 @@ class Ledger:
                 for entry, fields in client.xrange(store.stream(name), len(chunks) + 1):
                     assert sequence_number(entry) == len(chunks) + 1, f"{name} has a gap"
                     chunk = self._codec.decode(fields[b"chunk"])
-                    chunks.append((len(chunk), chunk.game))
+                    chunks.append((len(chunk), chunk.episode))
 
     def check(self):
         """Waits for all that Redis has held so far to be counted, and counted once."""
@@ -39,9 +39,9 @@ class Ledger:
             for chunk in chunks[: self._cursors.get(name, 0)]
         ]
         assert sum(steps for steps, _ in counted) == progress.status.env_steps
-        rows = episodes(self._folder.path)[: progress.status.games]
+        rows = episodes(self._folder.path)[: progress.status.episodes]
         scores = sorted(float(row["score"]) for row in rows)
-        assert scores == sorted(game.score for _, game in counted if game)
+        assert scores == sorted(episode.score for _, episode in counted if episode)
         assert {row["length"] for row in rows} <= {"40"}
 
     def _progress_past(self, lengths):

@@ -1,13 +1,13 @@
-from mikiri_cluster.episodes import append_rows, keep_counted_rows
-from mikiri_cluster.folder import RunFolder
-from mikiri_core.chunk import Game
+from mikiri_cluster.run_folder.episodes import append_rows, keep_counted_rows
+from mikiri_cluster.run_folder.folder import RunFolder
+from mikiri_core.chunk import Episode
 from mikiri_core.tensors import pack, unpack
-from mikiri_learner.messages import FinishedGame
+from mikiri_learner.messages import FinishedEpisode
 from tests.command import episodes
 
 
 def games(*scores, actor="actor-0", cause="terminal"):
-    return [FinishedGame(10, actor, Game(score, 10, cause)) for score in scores]
+    return [FinishedEpisode(10, actor, Episode(score, 10, cause)) for score in scores]
 
 
 def test_rows_after_the_last_commit_go_and_so_does_a_torn_one(tmp_path):

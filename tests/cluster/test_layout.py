@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mikiri_cluster.layout import Node, best_for_learner, lay_out, place
+from mikiri_cluster.workers.layout import Node, best_for_learner, lay_out, place
 from tests.makers import make_config
 
 CONFIG = make_config(env={"count": 32})

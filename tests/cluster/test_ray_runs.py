@@ -8,7 +8,7 @@ import signal
 import subprocess
 from urllib.parse import urlsplit
 
-from mikiri_cluster.redis_url import saved_url
+from mikiri_cluster.run_folder.redis_url import saved_url
 from tests.command import contents, episodes, mikiri, refusal, saved_status, toy_file, wait_for_more
 from tests.needs import need_programs, unavailable
 from tests.waiting import has_ended, wait_until

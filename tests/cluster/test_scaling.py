@@ -3,36 +3,36 @@
 import json
 import signal
 
-from mikiri_cluster.folder import RunFolder
-from mikiri_cluster.slot import Slot
-from mikiri_core.config import ReplayConfig
-from mikiri_learner.messages import Kit
+from mikiri_cluster.run_folder.folder import RunFolder
+from mikiri_cluster.workers.assignment import ActorAssignment
+from mikiri_core.config.run import ReplayConfig
+from mikiri_learner.messages import LearnerInit
 from mikiri_replay.replay import Replay
 from tests.cluster.ledger import Ledger
 from tests.cluster.slow_toy import stroll_file
 from tests.command import mikiri, refusal, saved_status, wait_for_more
-from tests.makers import FRESH, make_config, make_plan
+from tests.makers import FRESH, make_config, make_factory
 from tests.waiting import has_ended, wait_until
 
 
 def test_games_under_way_end_whole_when_the_share_changes(store, redis_url):
-    plan = make_plan(store, redis_url, make_config("Counter", learner={"round_chunks": 64}))
-    plan.learner(1, FRESH, Kit()).step()
-    seat = Slot(plan, start=2, slot=0, actors=1)
+    factory = make_factory(store, redis_url, make_config("Counter", learner={"round_chunks": 64}))
+    factory.learner(1, FRESH, LearnerInit()).step()
+    actor = ActorAssignment(factory, start=2, slot=0, actors=1)
     for _ in range(35):
-        seat.step()
-    seat.reshare(3, actors=2)
-    assert seat.play().games == 4 + 2
+        actor.step()
+    actor.reshare(3, actors=2)
+    assert actor.play().envs == 4 + 2
     for _ in range(30):
-        seat.step()
-    assert seat.play().games == 2
-    seat.reshare(4, actors=0)
-    while seat.step() or seat.play().games:
+        actor.step()
+    assert actor.play().envs == 2
+    actor.reshare(4, actors=0)
+    while actor.step() or actor.play().envs:
         pass
 
-    arrivals = Replay(store, plan.manifest.contract, ReplayConfig(), {}).read()
-    assert [arrival.game.length for arrival in arrivals if arrival.game] == [40] * 6
-    assert sum(arrival.entry.steps for arrival in arrivals) == seat.play().steps == 40 * 6
+    arrivals = Replay(store, factory.manifest.contract, ReplayConfig(), {}).read()
+    assert [arrival.episode.length for arrival in arrivals if arrival.episode] == [40] * 6
+    assert sum(arrival.entry.steps for arrival in arrivals) == actor.play().steps == 40 * 6
 
 
 def test_a_run_is_scaled_and_keeps_its_number_through_faults(tmp_path, launch):

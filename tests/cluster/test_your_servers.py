@@ -13,10 +13,10 @@ from pathlib import Path
 import pytest
 import redis
 
-from mikiri_cluster.folder import RunFolder
-from mikiri_cluster.ray_session import private_settings
-from mikiri_cluster.redis_process import free_port
-from mikiri_cluster.redis_url import url_from_environment
+from mikiri_cluster.redis_server import free_port
+from mikiri_cluster.run_folder.folder import RunFolder
+from mikiri_cluster.run_folder.redis_url import url_from_environment
+from mikiri_cluster.workers.ray.session import private_settings
 from mikiri_core.errors import MikiriError
 from mikiri_replay import hosts
 from mikiri_replay.hosts import Invite

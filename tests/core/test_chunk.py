@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mikiri_core.chunk import MAGIC_AND_FORMAT, BadChunk, ChunkCodec, End
-from mikiri_core.manifest import NO_FRAME
+from mikiri_core.spec import NO_FRAME
 from tests.makers import CONTRACT, make_chunk
 
 CODEC = ChunkCodec(CONTRACT)
@@ -83,4 +83,4 @@ def test_a_chunk_of_another_contract_or_format_is_refused():
 
 def test_only_the_chunk_that_ends_a_game_reports_one():
     cut = replace(make_chunk(end=End.TERMINAL), end=End.CUT)
-    assert CODEC.decode(CODEC.encode(cut)).game is None
+    assert CODEC.decode(CODEC.encode(cut)).episode is None

@@ -3,18 +3,18 @@ import pytest
 import torch
 from torch.nn import functional
 
-from mikiri_core.chunk import Token
-from mikiri_core.config import ENCODER_SIZES, NetworkConfig
-from mikiri_core.encoders import FrameEncoder
+from mikiri_core.chunk import WeightsVersion
+from mikiri_core.config.run import ENCODER_SIZES, NetworkConfig
 from mikiri_core.errors import MikiriError
-from mikiri_core.network import Network
+from mikiri_core.networks.encoders import FrameEncoder
+from mikiri_core.networks.inputs import ObservationBatch, as_blocks, as_frames
+from mikiri_core.networks.network import Network
 from mikiri_core.policy import Policy, epsilon_greedy, from_softmax, pack_weights
-from mikiri_core.seen import Seen, as_blocks, as_frames
 from tests.makers import CONTRACT, MANIFEST, make_chunk
 
 
 def seen_of(chunk, contract=CONTRACT):
-    seen = Seen.zeros(1, len(chunk.frames), contract)
+    seen = ObservationBatch.zeros(1, len(chunk.frames), contract)
     seen.put(0, chunk.frames, chunk.vectors)
     return seen
 
@@ -95,12 +95,12 @@ def test_a_policy_plays_the_best_action_of_the_weights_that_it_loaded():
     torch.manual_seed(0)
     network, chunk = Network(MANIFEST, bf16=False), make_chunk()
     policy = Policy(MANIFEST, "fp32", seed=0)
-    policy.load(pack_weights(network, 0.0, Token(3, 9), draws=False))
+    policy.load(pack_weights(network, 0.0, WeightsVersion(3, 9), draws=False))
     stacks = np.arange(33)[:, None] + np.arange(3)
     actions, _ = policy.act(chunk.frames[stacks], chunk.vectors[stacks])
     assert actions.tolist() == network(*seen_of(chunk))[0].argmax(1).tolist()
     assert set(actions) == {0, 1}
-    assert policy.token == Token(3, 9)
+    assert policy.version == WeightsVersion(3, 9)
 
 
 def test_log_probabilities_match_how_often_each_action_is_taken():

@@ -1,4 +1,4 @@
-from mikiri_core.chunk import ChunkCodec, End, Game
+from mikiri_core.chunk import ChunkCodec, End, Episode
 from mikiri_core.recording import Recording
 from mikiri_learner.clips import Clips
 from mikiri_replay.index import Entry
@@ -6,9 +6,16 @@ from mikiri_replay.replay import Arrival
 from tests.makers import CONTRACT, make_chunk
 
 
-def add(clips, number, lane, game=None):
+def add(clips, number, env_index, episode=None):
     data = ChunkCodec(CONTRACT).encode(make_chunk(2, End.FULL, number))
-    clips.add(Arrival(Entry("actor-0:1", number, 2, len(data)), game=game, lane=lane, data=data))
+    clips.add(
+        Arrival(
+            Entry("actor-0:1", number, 2, len(data)),
+            episode=episode,
+            env_index=env_index,
+            data=data,
+        )
+    )
 
 
 def taken(clips, wall_s, path):
@@ -20,13 +27,13 @@ def taken(clips, wall_s, path):
 
 
 def test_a_clip_is_one_whole_game_of_one_lane(tmp_path):
-    clips, path = Clips(CONTRACT, lanes=2), tmp_path / "clip"
-    for number, lane in enumerate([0, 1, 0, 1, 0], 1):
-        add(clips, number, lane)
-    add(clips, 6, 0, Game(9, 6, "over"))  # Chunk 1 was of a game that was abandoned.
-    add(clips, 7, 1, Game(5, 6, "over"))
+    clips, path = Clips(CONTRACT, envs=2), tmp_path / "clip"
+    for number, env_index in enumerate([0, 1, 0, 1, 0], 1):
+        add(clips, number, env_index)
+    add(clips, 6, 0, Episode(9, 6, "over"))  # Chunk 1 was of a game that was abandoned.
+    add(clips, 7, 1, Episode(5, 6, "over"))
     assert taken(clips, 0, path) == {"best": [3, 5, 6], "latest": [2, 4, 7]}
 
-    add(clips, 8, 1, Game(7, 2, "over"))
+    add(clips, 8, 1, Episode(7, 2, "over"))
     assert taken(clips, 1, path) == {}
     assert taken(clips, 20, path) == {"latest": [8]}

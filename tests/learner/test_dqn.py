@@ -3,23 +3,23 @@ import pytest
 import torch
 
 from mikiri_core.chunk import End
-from mikiri_core.network import Network
-from mikiri_core.seen import Seen
-from mikiri_learner import dqn
-from mikiri_learner.algorithm import Outputs
+from mikiri_core.networks.inputs import ObservationBatch
+from mikiri_core.networks.network import Network
+from mikiri_learner.algorithms import dqn
+from mikiri_learner.algorithms.base import Outputs
+from mikiri_learner.batch import BatchMaker, shifted
 from mikiri_learner.returns import squash, unsquash
-from mikiri_learner.round import RoundMaker, shifted
 from tests.learner.literal import literal_lambda_return
 from tests.makers import CONTRACT, MANIFEST, make_chunk, make_config
 
 
 def targets_of(network, chunks, trained=None, dqn_settings=(), **settings):
     config = make_config(learner=settings, dqn=dict(dqn_settings))
-    make_round = RoundMaker(CONTRACT, config.learner, torch.device("cpu"))
-    round_ = make_round(chunks, np.random.default_rng(0))
+    make_batch = BatchMaker(CONTRACT, config.learner, torch.device("cpu"))
+    batch = make_batch(chunks, np.random.default_rng(0))
 
-    outputs = Outputs(network(*round_.seen), lambda: trained(*round_.seen))
-    return dqn.targets(outputs, round_, config).value
+    outputs = Outputs(network(*batch.seen), lambda: trained(*batch.seen))
+    return dqn.targets(outputs, batch, config).value
 
 
 def always(*values):
@@ -79,7 +79,7 @@ def test_targets_equal_their_slow_twin_step_by_step(clip):
     )
 
     def q_at(chunk, t):
-        seen = Seen.zeros(1, 3, CONTRACT)
+        seen = ObservationBatch.zeros(1, 3, CONTRACT)
         seen.put(0, chunk.frames[t : t + 3], chunk.vectors[t : t + 3])
         return network(*seen)[0, 0]
 

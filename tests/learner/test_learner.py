@@ -7,20 +7,20 @@ import numpy as np
 import pytest
 import torch
 
-from mikiri_core.chunk import Token
+from mikiri_core.chunk import WeightsVersion
 from mikiri_core.tensors import unpack
-from mikiri_learner.messages import Kit
+from mikiri_learner.messages import LearnerInit
 from mikiri_learner.trainer import Trainer
-from mikiri_replay.producer import Producer
+from mikiri_replay.run_state import publish_weights, stored_version, weights_other_than
 from mikiri_replay.store import Store
-from mikiri_replay.weights import publish_weights, stored_token, weights_other_than
-from tests.makers import FRESH, make_config, make_plan
+from mikiri_replay.streams import Producer
+from tests.makers import FRESH, make_config, make_factory
 from tests.toys import screen
 
 
-def crew_of(store, redis_url, config):
-    plan = make_plan(store, redis_url, config)
-    return plan, plan.learner(1, FRESH, Kit()), plan.actor(2, 0, 1)
+def workers_of(store, redis_url, config):
+    factory = make_factory(store, redis_url, config)
+    return factory, factory.learner(1, FRESH, LearnerInit()), factory.actor(2, 0, 1)
 
 
 def play(learner, actor, env_steps):
@@ -34,25 +34,25 @@ def play(learner, actor, env_steps):
 def test_each_step_reaches_the_loss_as_the_game_gave_it(store, redis_url, monkeypatch, batch_size):
     settings = {"clip_rewards": False, "gamma": 0.5, "batch_size": batch_size}
     config = make_config("Counter", learner=settings)
-    _, learner, actor = crew_of(store, redis_url, config)
+    _, learner, actor = workers_of(store, redis_url, config)
     followed, real_loss = set(), Trainer._losses
 
-    def following_loss(trainer, round_, targets, steps, demos):
-        for row, t in (divmod(step, 32) for step in steps[round_.is_step.take(steps)].tolist()):
-            vectors, blocks = round_.seen.vectors[row, t:], round_.seen.blocks[row, t : t + 4]
+    def following_loss(trainer, batch, targets, steps, demos):
+        for row, t in (divmod(step, 32) for step in steps[batch.is_step.take(steps)].tolist()):
+            vectors, blocks = batch.seen.vectors[row, t:], batch.seen.blocks[row, t : t + 4]
             game, now = vectors[3].int().tolist()
             times = [max(0, now - back) for back in (3, 2, 1, 0)]
             assert vectors[:5].tolist() == [[game, time] for time in [*times, now + 1]]
             frames = blocks.view(4, 9, 9, 4, 4).transpose(2, 3).reshape(4, 36, 36)
             np.testing.assert_array_equal(frames, [screen(game, time) for time in times])
-            assert round_.r_t[row, t] == 100 * (now + 1) + round_.a_tm1[row, t]
+            assert batch.r_t[row, t] == 100 * (now + 1) + batch.a_tm1[row, t]
             dies = now == 39 and game % 2 == 1
-            assert round_.discount_t[row, t] == (0 if dies else 0.5)
+            assert batch.discount_t[row, t] == (0 if dies else 0.5)
             followed.add((game % 2, now))
-        loss, target = real_loss(trainer, round_, targets, steps, demos), targets.value
+        loss, target = real_loss(trainer, batch, targets, steps, demos), targets.value
         steps = steps.flatten()
-        q = trainer.network(*round_.seen)[:, :-1].flatten(0, 1)[steps]
-        errors = q[torch.arange(len(q)), round_.a_tm1.flatten()[steps]] - target.flatten()[steps]
+        q = trainer.network(*batch.seen)[:, :-1].flatten(0, 1)[steps]
+        errors = q[torch.arange(len(q)), batch.a_tm1.flatten()[steps]] - target.flatten()[steps]
         torch.testing.assert_close(loss, errors.square(), rtol=1e-4, atol=1e-4)
         return loss
 
@@ -64,7 +64,7 @@ def test_each_step_reaches_the_loss_as_the_game_gave_it(store, redis_url, monkey
 @pytest.mark.parametrize("pace", [0.5, 4])
 def test_the_learner_keeps_its_pace_after_the_warm_up(store, redis_url, pace):
     config = make_config("Counter", learner={"samples_per_step": pace, "warmup_steps": 500})
-    _, learner, actor = crew_of(store, redis_url, config)
+    _, learner, actor = workers_of(store, redis_url, config)
     play(learner, actor, 350)
     assert learner.trainer.updates == 0
     play(learner, actor, 3000)
@@ -74,7 +74,7 @@ def test_the_learner_keeps_its_pace_after_the_warm_up(store, redis_url, pace):
 @pytest.mark.parametrize(("spare", "pace"), [(0, 1), (3, 3)])
 def test_spare_time_raises_the_pace_to_its_limit(store, redis_url, spare, pace):
     settings = {"samples_per_step": 1, "spare_samples_per_step": spare}
-    _, learner, actor = crew_of(store, redis_url, make_config("Counter", learner=settings))
+    _, learner, actor = workers_of(store, redis_url, make_config("Counter", learner=settings))
     while learner.env_steps < 3000:
         actor.step()
         while learner.step() or learner.use_spare_time():
@@ -92,7 +92,7 @@ def test_a_learner_rests_for_what_its_duty_leaves(store, redis_url, monkeypatch)
     monkeypatch.setattr(Trainer, "train", train_for_a_second)
     monkeypatch.setattr("time.monotonic", lambda: now[0])
     config = make_config("Counter", learner={"samples_per_step": 64}, cluster={"duty": 0.25})
-    _, learner, actor = crew_of(store, redis_url, config)
+    _, learner, actor = workers_of(store, redis_url, config)
     while not learner.trainer.updates:
         actor.step()
         learner.step()
@@ -103,7 +103,7 @@ def test_a_learner_rests_for_what_its_duty_leaves(store, redis_url, monkeypatch)
 
 
 def test_an_actor_waits_for_weights_and_then_for_a_learner_that_is_behind(store, redis_url):
-    _, learner, actor = crew_of(store, redis_url, make_config())
+    _, learner, actor = workers_of(store, redis_url, make_config())
     assert not actor.step()
     learner.step()
     played = sum(actor.step() for _ in range(500))
@@ -113,41 +113,41 @@ def test_an_actor_waits_for_weights_and_then_for_a_learner_that_is_behind(store,
 
 
 def test_the_learner_replaces_weights_that_are_not_its_own(store, redis_url):
-    _, learner, _ = crew_of(store, redis_url, make_config())
+    _, learner, _ = workers_of(store, redis_url, make_config())
     learner.step()
-    publish_weights(store, Token(99, 99), b"left from another start")
+    publish_weights(store, WeightsVersion(99, 99), b"left from another start")
     learner.step()
-    assert stored_token(store) == Token(1, 2)
+    assert stored_version(store) == WeightsVersion(1, 2)
 
 
 def test_a_new_learner_keeps_epsilon_the_optimiser_the_counters_and_the_replay(store, redis_url):
-    plan, learner, actor = crew_of(store, redis_url, make_config())
+    factory, learner, actor = workers_of(store, redis_url, make_config())
     play(learner, actor, 1000)
     before = learner.report(FRESH._replace(checkpoint=True))
-    orders = FRESH._replace(saved=before.counted, checkpoint=True)
-    successor = plan.learner(3, orders, Kit(before.checkpoint))
+    command = FRESH._replace(saved=before.counted, checkpoint=True)
+    successor = factory.learner(3, command, LearnerInit(before.checkpoint))
     assert not successor.step()  # Nothing is new, and no debt is inherited.
-    after = successor.report(orders)
-    assert after == before._replace(games=[], loss=None, clips={})
+    after = successor.report(command)
+    assert after == before._replace(episodes=[], loss=None, clips={})
     assert 0.4 < after.epsilon < 0.6 and after.updates > 0 and after.replay_steps >= 1000
     assert unpack(weights_other_than(store, None))["epsilon"] == before.epsilon
 
 
 def test_games_whose_report_was_lost_are_reported_again_even_if_evicted(store, redis_url):
-    plan, learner, actor = crew_of(store, redis_url, make_config(replay={"steps": 200}))
+    factory, learner, actor = workers_of(store, redis_url, make_config(replay={"steps": 200}))
     play(learner, actor, 500)
     saved = FRESH._replace(saved=learner.report(FRESH).counted)
     play(learner, actor, 1500)
     lost = learner.report(saved)
-    successor = plan.learner(3, saved, Kit())
+    successor = factory.learner(3, saved, LearnerInit())
     successor.close()
     again = successor.report(saved)
-    assert len(lost.games) > 90
-    assert (again.games, again.counted) == (lost.games, lost.counted)
+    assert len(lost.episodes) > 90
+    assert (again.episodes, again.counted) == (lost.episodes, lost.counted)
 
 
 def test_a_bad_chunk_is_reported_once_and_skipped(store, redis_url):
-    _, learner, actor = crew_of(store, redis_url, make_config())
+    _, learner, actor = workers_of(store, redis_url, make_config())
     Producer(store, "stranger:1").write({1: b"noise"})
     play(learner, actor, 500)
     report = learner.report(FRESH)
@@ -158,7 +158,7 @@ def test_a_bad_chunk_is_reported_once_and_skipped(store, redis_url):
 @pytest.mark.parametrize("keeps_its_data", [True, False])
 def test_both_sides_idle_while_redis_is_down_and_then_go_on(own_redis, keeps_its_data):
     store = Store(own_redis.url, "run")
-    _, learner, actor = crew_of(store, own_redis.url, make_config())
+    _, learner, actor = workers_of(store, own_redis.url, make_config())
     play(learner, actor, 300)
     while actor.step():
         pass
@@ -174,4 +174,4 @@ def test_both_sides_idle_while_redis_is_down_and_then_go_on(own_redis, keeps_its
     report = learner.report(FRESH)
     (chunks_written,) = report.counted.cursors.values()
     # Each game is one chunk, but for the first of one staggered environment.
-    assert (len(report.games) == chunks_written - 1) == keeps_its_data
+    assert (len(report.episodes) == chunks_written - 1) == keeps_its_data

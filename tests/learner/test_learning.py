@@ -6,14 +6,14 @@ from statistics import fmean
 import pytest
 
 from mikiri_actors.actor import Actor
-from mikiri_actors.emulators import open_emulator
+from mikiri_actors.envs.emulators import open_emulator
 from mikiri_actors.link import PacedLink
 from mikiri_core.chunk import Chunk
+from mikiri_core.config.schema import merged
 from mikiri_core.policy import Policy
-from mikiri_core.schema import merged
-from mikiri_learner.messages import Kit
-from mikiri_replay.weights import stored_token, weights_other_than
-from tests.makers import FRESH, cue_demo, make_config, make_plan
+from mikiri_learner.messages import LearnerInit
+from mikiri_replay.run_state import stored_version, weights_other_than
+from tests.makers import FRESH, cue_demo, make_config, make_factory
 
 AC = {"learner": {"algo": "ac", "fresh_share": 0.5}, "explore": {"start": 0, "final": 0}}
 RAINBOW = {
@@ -31,12 +31,12 @@ class LateLink(PacedLink):
         self.lags = []
         self._late = deque(maxlen=versions + 1)
 
-    def sync(self, token):
-        super().sync(token)
-        self._newest = stored_token(self._store)
+    def sync(self, version):
+        super().sync(version)
+        self._newest = stored_version(self._store)
         if self._newest and (not self._late or self._late[-1][0] != self._newest):
             self._late.append((self._newest, weights_other_than(self._store, None)))
-        return self._late[0][1] if self._late and self._late[0][0] != token else None
+        return self._late[0][1] if self._late and self._late[0][0] != version else None
 
     def send(self, chunks: list[Chunk]):
         self.lags += [self._newest.number - chunk.weights.number for chunk in chunks]
@@ -44,16 +44,16 @@ class LateLink(PacedLink):
 
 
 def last_scores(store, redis_url, config, env_steps, stale=0, demos=()):
-    plan = make_plan(store, redis_url, config)
-    learner = plan.learner(1, FRESH, Kit(demos=demos))
-    link = LateLink(store, plan.manifest.contract, stale)
-    actor = Actor(open_emulator(config.env, 4, 0), Policy(plan.manifest, "fp32", 0), link)
+    factory = make_factory(store, redis_url, config)
+    learner = factory.learner(1, FRESH, LearnerInit(demos=demos))
+    link = LateLink(store, factory.manifest.contract, stale)
+    actor = Actor(open_emulator(config.env, 4, 0), Policy(factory.manifest, "fp32", 0), link)
     while learner.env_steps < env_steps:
         actor.step()
         while learner.step():
             pass
     assert min(link.lags[-40:]) >= stale
-    return fmean(finished.game.score for finished in learner.report(FRESH).games[-40:])
+    return fmean(finished.episode.score for finished in learner.report(FRESH).episodes[-40:])
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mikiri_learner.muon import muon, orthogonalised
+from mikiri_learner.optim import muon, orthogonalised
 from mikiri_learner.returns import lambda_returns, squash, unsquash, vtrace
 from tests.learner.literal import literal_lambda_return, literal_vtrace
 

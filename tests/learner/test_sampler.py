@@ -3,8 +3,8 @@ import pytest
 
 from mikiri_core.chunk import ChunkCodec
 from mikiri_learner.sampler import Sampler
-from mikiri_replay.producer import Producer
 from mikiri_replay.replay import Replay
+from mikiri_replay.streams import Producer
 from tests.makers import CONTRACT, make_chunk, make_config
 
 RNG = np.random.default_rng(0)

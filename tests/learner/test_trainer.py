@@ -4,12 +4,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mikiri_core.config import ExploreConfig, LearnerConfig
+from mikiri_core.config.run import ExploreConfig, LearnerConfig
 from mikiri_core.errors import MikiriError
 from mikiri_learner import schedules
-from mikiri_learner.batches import shuffled_batches
-from mikiri_learner.optimisers import Optimisers
-from mikiri_learner.sampler import Draw
+from mikiri_learner.batch import shuffled_batches
+from mikiri_learner.optim import Optimisers
+from mikiri_learner.sampler import Sample
 from mikiri_learner.trainer import Trainer
 from tests.makers import MANIFEST, make_chunk, make_config
 
@@ -17,7 +17,7 @@ CHUNKS = [make_chunk(seed=seed) for seed in range(3)]
 
 
 def trained(trainer, rate=1e-3, chunks=CHUNKS, weights=(1, 1, 1)):
-    trainer.train(Draw(chunks, np.float32(weights)), rate, np.random.default_rng(0))
+    trainer.train(Sample(chunks, np.float32(weights)), rate, np.random.default_rng(0))
     return trainer
 
 
@@ -96,7 +96,7 @@ def test_a_chunk_of_weight_zero_teaches_nothing():
 def test_the_padding_of_a_short_chunk_teaches_nothing():
     def outcome(before):
         trainer = trainer_with(learner={"batch_size": 512})
-        trainer._make_round(before, np.random.default_rng(0))  # It leaves its frames behind.
+        trainer._make_batch(before, np.random.default_rng(0))  # It leaves its frames behind.
         return flat(trained(trainer, 1e-3, [make_chunk(5)], [1]).network)
 
     assert torch.equal(outcome(CHUNKS[:1]), outcome(CHUNKS[1:]))

@@ -14,7 +14,7 @@ import safetensors.numpy
 
 import mikiri
 from mikiri.agent import trained_policy
-from mikiri_cluster.folder import RunFolder
+from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_core.recording import recording
 from mikiri_core.tensors import pack, prefixed
 from tests import command
@@ -96,7 +96,7 @@ def test_demos_are_imitated_kept_with_the_run_and_checked_against_it(tmp_path):
     command.mikiri("train", toy, "--serial", "--steps", 100, "--demos", path, path, cwd=tmp_path)
     run = tmp_path / "runs" / "toy"
     assert np.mean([float(row["score"]) for row in command.episodes(run)]) > 9
-    assert list(RunFolder(run).kit().demos) == demo.encoded
+    assert list(RunFolder(run).learner_init().demos) == demo.encoded
     with pytest.raises(mikiri.MikiriError, match=r"我的\.mikiri does not fit the run: its game"):
         train(tmp_path / "other", "Counter", demos=[path], steps=1)
 

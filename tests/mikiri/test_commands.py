@@ -7,8 +7,8 @@ import signal
 import av
 import pytest
 
-from mikiri_cluster.folder import live_folders
-from mikiri_cluster.redis_process import free_port
+from mikiri_cluster.redis_server import free_port
+from mikiri_cluster.run_folder.folder import live_folders
 from tests.command import (
     contents,
     episodes,

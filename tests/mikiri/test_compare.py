@@ -3,8 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from mikiri.compare import compare, table
-from mikiri.compare.intervals import difference, mean_of, rate_of, student_t
+from mikiri.reports.comparison import compare
+from mikiri.reports.intervals import difference, mean_of, rate_of, student_t
+from mikiri.reports.text import table
 from mikiri_core.errors import MikiriError
 from tests.command import mikiri
 from tests.made_runs import made_run

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mikiri.curves import Episodes, recent_mean, winning_endings
+from mikiri.reports.curves import Episodes, recent_mean, winning_endings
 from mikiri_core.errors import MikiriError
 from tests.made_runs import made_run
 from tests.makers import CONTRACT, make_config

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from mikiri.settings import default_folder, parse_assignments, resolve, with_flags
-from mikiri_cluster.folder import RunFolder
+from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_core.errors import MikiriError
 
 TEXT = '# 打砖块\n[env]\nid = "pong"\n\n[learner]\ngamma = 0.9\n\n[budget]\nminutes = 5\n'

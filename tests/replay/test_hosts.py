@@ -3,18 +3,18 @@ import redis
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mikiri_core.chunk import ChunkCodec, Token
-from mikiri_core.config import ReplayConfig
+from mikiri_core.chunk import ChunkCodec, WeightsVersion
+from mikiri_core.config.run import ReplayConfig
 from mikiri_core.errors import MikiriError
-from mikiri_replay import board, hosts
-from mikiri_replay.hosts import HostBeat, Invite
-from mikiri_replay.producer import Producer
+from mikiri_replay import hosts, run_state
+from mikiri_replay.hosts import HostHeartbeat, Invite
 from mikiri_replay.replay import Replay
+from mikiri_replay.run_state import publish_weights, weights_other_than
 from mikiri_replay.store import Refused, Store
-from mikiri_replay.weights import publish_weights, weights_other_than
+from mikiri_replay.streams import Producer
 from tests.makers import CONTRACT, MANIFEST, make_chunk
 
-BEAT = HostBeat(
+BEAT = HostHeartbeat(
     name="desk", doing="fighting", rate=10, ticks=9, missed=0, latency_ms=9, readings={"hp": None},
     action=None, link="up", spooled=0, weights=1,
 )  # fmt: skip
@@ -27,11 +27,11 @@ def guest_of(store, url, name="desk"):
 
 
 def test_an_invite_writes_its_streams_and_reads_weights(store, redis_url):
-    board.announce(store, MANIFEST)
-    board.update(store, "{}", store.run_id)
-    publish_weights(store, Token(1, 1), b"weights")
+    run_state.announce(store, MANIFEST)
+    run_state.update(store, "{}", store.run_id)
+    publish_weights(store, WeightsVersion(1, 1), b"weights")
     guest = guest_of(store, redis_url)
-    assert board.read_manifest(guest) == MANIFEST
+    assert run_state.read_manifest(guest) == MANIFEST
     assert weights_other_than(guest, None) == b"weights"
     Producer(guest, "desk:1", guest=True).write({1: ChunkCodec(CONTRACT).encode(make_chunk())})
     (arrival,) = Replay(store, CONTRACT, ReplayConfig(), {}).read()

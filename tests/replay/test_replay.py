@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mikiri_core.chunk import ChunkCodec, Token
-from mikiri_core.config import ReplayConfig
+from mikiri_core.chunk import ChunkCodec, WeightsVersion
+from mikiri_core.config.run import ReplayConfig
 from mikiri_core.errors import MikiriError
 from mikiri_replay.index import Entry, Index
-from mikiri_replay.producer import Producer
 from mikiri_replay.replay import Replay
+from mikiri_replay.run_state import publish_weights, weights_other_than
 from mikiri_replay.store import Refused, ReplayDown, Server, Store, stream_name
-from mikiri_replay.weights import publish_weights, weights_other_than
+from mikiri_replay.streams import Producer
 from tests.makers import CONTRACT, make_chunk
 
 RNG = np.random.default_rng(0)
@@ -162,7 +162,7 @@ def test_the_replay_shrinks_to_let_a_full_redis_take_chunks_again(own_redis):
 
 def test_two_runs_share_a_redis_and_nothing_else(store, redis_url):
     write(store, FIRST, [1])
-    publish_weights(store, Token(1, 1), b"ours")
+    publish_weights(store, WeightsVersion(1, 1), b"ours")
     other = Store(redis_url, "other")
     assert open_replay(other).read() == [] and weights_other_than(other, None) is None
 
@@ -181,15 +181,15 @@ def test_the_index_holds_the_longest_tail_within_both_caps(sizes):
 
 
 def test_weights_are_fetched_when_their_token_differs_even_if_it_is_older(store):
-    publish_weights(store, Token(1, 5), b"five")
-    assert weights_other_than(store, Token(1, 5)) is None
-    assert weights_other_than(store, Token(2, 9)) == b"five"
+    publish_weights(store, WeightsVersion(1, 5), b"five")
+    assert weights_other_than(store, WeightsVersion(1, 5)) is None
+    assert weights_other_than(store, WeightsVersion(2, 9)) == b"five"
 
 
 def test_chunks_outlive_redis_and_weights_do_not(own_redis):
     store = Store(own_redis.url, "run")
     write(store, FIRST, [1, 2])
-    publish_weights(store, Token(1, 1), b"weights")
+    publish_weights(store, WeightsVersion(1, 1), b"weights")
     own_redis.close()
     own_redis.revive()
     assert stored(Store(own_redis.url, "run"), FIRST) == [1, 2]

@@ -9,9 +9,8 @@ from mikiri_actors.arena import bars, effects, scenery
 from mikiri_actors.arena.canvas import WHITE, WHOLE, WIDTH, Canvas, Colour, mix
 from mikiri_actors.arena.fight import Fight
 from mikiri_actors.arena.fighters import Fighter, Stance
-from mikiri_actors.arena.figures import COSTUMES, PLAYER, Figure
+from mikiri_actors.arena.figures import COSTUMES, PLAYER, Figure, pose_of
 from mikiri_actors.arena.game import Game, Screen
-from mikiri_actors.arena.poses import pose_of
 
 CONTROLS = "J or left click: attack      K or right click: guard      Shift: dodge      A, D: move"
 

@@ -11,7 +11,7 @@ from mikiri_actors.arena import rules
 from mikiri_actors.arena.fighters import Stance
 from mikiri_actors.arena.game import MODES, Game, Screen
 from mikiri_actors.arena.painter import CARDS, Painter
-from mikiri_actors.game.hud import Bar, HudReader
+from mikiri_actors.screen.hud import Bar, HudReader
 from tests.actors.arena.players import at_random, reacting
 
 SIZES = [(320, 180), (800, 450), (1000, 700), (1280, 720), (1917, 1041)]

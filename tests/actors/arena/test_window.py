@@ -6,9 +6,9 @@ from contextlib import closing, contextmanager
 
 from mikiri_actors.arena.bars import BLOOD
 from mikiri_actors.arena.window import TITLE
-from mikiri_actors.game.desktop import open_desktop
-from tests.actors.game.conftest import display, x_server  # noqa: F401
-from tests.actors.game.remote import xdotool
+from mikiri_actors.screen.desktop import open_desktop
+from tests.actors.screen.conftest import display, x_server  # noqa: F401
+from tests.actors.screen.remote import xdotool
 from tests.waiting import wait_until
 
 PLAY = """

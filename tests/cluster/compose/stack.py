@@ -17,7 +17,7 @@ import psutil
 
 from mikiri import runs
 from mikiri.settings import default_folder
-from mikiri_cluster.redis_process import free_port
+from mikiri_cluster.redis_server import free_port
 from tests.command import ROOT, saved_status
 from tests.waiting import wait_until
 

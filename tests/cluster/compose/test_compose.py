@@ -13,12 +13,12 @@ import redis
 import yaml
 import zstandard
 
-from mikiri_cluster.folder import RunFolder, live_folders
+from mikiri_cluster.run_folder.folder import RunFolder, live_folders
 from mikiri_core.chunk import MAGIC_AND_FORMAT, ChunkCodec
 from mikiri_replay.hosts import Invite
-from mikiri_replay.producer import Producer
 from mikiri_replay.store import Store
-from tests.actors.game.conftest import display, x_server  # noqa: F401
+from mikiri_replay.streams import Producer
+from tests.actors.screen.conftest import display, x_server  # noqa: F401
 from tests.cluster.compose.stack import HOST_USER, documented
 from tests.command import contents, episodes
 from tests.makers import make_chunk

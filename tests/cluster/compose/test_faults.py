@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from mikiri_cluster.folder import RunFolder
+from mikiri_cluster.run_folder.folder import RunFolder
 from tests.cluster.compose.stack import docker
 from tests.cluster.ledger import Ledger
 from tests.cluster.slow_toy import stroll_file

@@ -1,0 +1,1 @@
+"""What actors play: the interface, ALE and Gymnasium."""

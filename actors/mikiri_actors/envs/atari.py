@@ -1,0 +1,168 @@
+"""Atari games, on ALE's native vector environment."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import gymnasium
+import numpy as np
+from ale_py import ALEInterface, LoggerMode, roms
+from ale_py.vector_env import AtariVectorEnv
+
+from mikiri_actors.envs.base import Camera, Observation, Outcome, TimeStep, endings_of
+from mikiri_actors.envs.spaces import space_of
+from mikiri_core.chunk import End
+from mikiri_core.config.run import WHOLE_VIEW, EnvConfig
+from mikiri_core.errors import MikiriError, did_you_mean
+from mikiri_core.spec import EnvSpec
+
+FRAME_SKIP = 4
+SCREEN_HEIGHT, SCREEN_WIDTH = 210, 160
+
+
+def check_game(name: str, others: Iterable[str] = ()) -> None:
+    """`others` are further names that the user may have meant."""
+    if name not in roms.get_all_rom_ids():
+        hint = did_you_mean(name, [*roms.get_all_rom_ids(), *others])
+        raise MikiriError(f'Unknown game "{name}".{hint}')
+    # ALE ends the whole process when it is given one of its own ROMs that it cannot play.
+    if not (rom := roms.get_rom_path(name)) or ALEInterface.isSupportedROM(rom) is None:
+        raise MikiriError(f'ALE has the ROM "{name}" but cannot play it with one player.')
+
+
+class Atari:
+    def __init__(
+        self, config: EnvConfig, count: int, seed: int | None, camera: Camera | None
+    ) -> None:
+        check_game(config.id)
+        ALEInterface.setLoggerMode(LoggerMode.Error)
+        self.count = count
+        self._config = config
+        # ALE scales the whole screen so that the view comes out at the wanted size.
+        left, top, right, bottom = config.view
+        height, width = round(config.size / (bottom - top)), round(config.size / (right - left))
+        row, column = (
+            min(round(top * height), height - config.size),
+            min(round(left * width), width - config.size),
+        )
+        self._crop = np.s_[:, 0, row : row + config.size, column : column + config.size]
+        self._envs = _vector_env(config, count, height, width, config.colour)
+
+        known = [action.name.lower() for action in self._envs.ale.get_action_set()]
+        names = [name.lower() for name in config.actions] or known
+        for name in {*names, *(["fire"] if config.serve else [])} - {*known}:
+            raise MikiriError(f'{config.id} has no action "{name}". It has {", ".join(known)}.')
+        self._buttons = np.array([known.index(name) for name in names])
+        self._fire = known.index("fire") if config.serve else None
+        self._must_serve = np.zeros(count, bool)
+        self.contract = EnvSpec(
+            game=config.id,
+            view=None if config.view == WHOLE_VIEW else config.view,
+            frame=(config.size, config.size, 3 if config.colour else 1),
+            vector=0,
+            stack=config.stack,
+            actions=tuple(names),
+            tick_s=FRAME_SKIP / 60,
+        )
+        self._actions: np.ndarray | None = None
+        self._no_vectors = np.zeros((count, 0), np.float32)
+        self._first_frames, info = self._envs.reset(seed=seed)
+        self._lives = info["lives"]
+        self._camera = camera
+        if camera:
+            # The vector environment shows only processed frames, so a twin of the first game,
+            # with the same seed and actions, supplies the picture.
+            self._twin = _vector_env(config, 1, SCREEN_HEIGHT, SCREEN_WIDTH, colour=True)
+            self._picture: Any = self._twin.reset(seed=seed)[0]
+
+    def poll(self) -> TimeStep:
+        if self._actions is None:
+            return TimeStep(None, self._observation(self._first_frames))
+
+        frames, rewards, terminated, truncated, info = self._envs.recv()
+        over = terminated | truncated
+        last_frames = frames
+        if over.any():
+            last_frames = frames.copy()
+            last_frames[over] = info["final_obs"][over]
+        # Where a game is over, the count of lives is already the next game's.
+        life_lost = np.where(over, terminated & (self._lives > 0), info["lives"] < self._lives)
+        self._must_serve = life_lost & ~over
+        self._lives = info["lives"]
+        outcome = Outcome(
+            self._actions,
+            rewards[:, None],
+            rewards,
+            life_lost,
+            self._observation(last_frames),
+            endings_of(terminated, truncated),
+        )
+        return TimeStep(outcome, self._observation(frames))
+
+    def act(self, actions: np.ndarray) -> None:
+        self._actions = actions
+        buttons = self._buttons[actions]
+        if self._fire is not None:
+            buttons[self._must_serve] = self._fire
+        self._envs.send(buttons)
+        if self._camera:
+            self._camera(self._picture[0, 0])
+            self._picture = self._twin.step(buttons[:1])[0]
+
+    def close(self) -> None:
+        self._envs.close()
+
+    def _observation(self, frames: Any) -> Observation:
+        frames = frames[self._crop]
+        if threshold := self._config.threshold:
+            frames = (frames >= threshold) * np.uint8(255)
+        return Observation(frames.reshape(self.count, *self.contract.frame), self._no_vectors)
+
+
+def _vector_env(
+    config: EnvConfig, count: int, height: int, width: int, colour: bool
+) -> AtariVectorEnv:
+    return AtariVectorEnv(
+        config.id,
+        count,
+        num_threads=1,
+        img_height=height,
+        img_width=width,
+        grayscale=not colour,
+        stack_num=1,
+        frameskip=FRAME_SKIP,
+        max_num_frames_per_episode=FRAME_SKIP * config.max_steps,
+        repeat_action_probability=config.sticky,
+        reward_clipping=False,
+        autoreset_mode="SameStep",
+    )
+
+
+class AtariEnv(gymnasium.Env[np.ndarray, int]):
+    def __init__(self, config: EnvConfig) -> None:
+        self._config = config
+        self._game = Atari(config, 1, 0, None)
+        self.observation_space = space_of(self._game.contract)
+        self.action_space = gymnasium.spaces.Discrete(len(self._game.contract.actions))  # type: ignore[assignment]
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._game.close()
+        self._game = Atari(self._config, 1, int(self.np_random.integers(2**30)), None)
+        observation = self._game.poll().observation
+        assert observation
+        return observation.frames[0].copy(), {}
+
+    def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        if not self.action_space.contains(action):
+            raise ValueError(f"{action!r} is not in {self.action_space}.")
+        self._game.act(np.array([action]))
+        outcome = self._game.poll().outcome
+        assert outcome
+        ends = {ending.end for ending in outcome.endings}
+        frame, reward = outcome.after.frames[0].copy(), float(outcome.points[0])
+        return frame, reward, End.TERMINAL in ends, End.TIMEOUT in ends, {}
+
+    def close(self) -> None:
+        self._game.close()

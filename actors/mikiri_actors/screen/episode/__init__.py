@@ -1,0 +1,1 @@
+"""Rewards, endings and resets."""

@@ -1,0 +1,63 @@
+"""Turns readings into reward terms: the fraction that a bar lost, or what a number counted."""
+
+# A larger change is believed only once the next reading agrees, since one frame can be misread.
+JUMP = 0.25
+AGREEMENT = 0.1
+# A bar that refills, and rises by this much to this level, has begun a new life.
+REFILL_RISE, REFILL_LEVEL = 0.05, 0.9
+# A score that stays under half of its best for this many readings has begun again.
+RESTART_READINGS = 20
+
+
+class RewardTerm:
+    """Losses are signed, so a reading that flickers earns nothing in sum."""
+
+    def __init__(self, refills: bool) -> None:
+        self._refills = refills
+        self._level: float | None = None
+        self._doubted: float | None = None
+
+    def lost(self, reading: float | None) -> float:
+        level, doubted = self._level, self._doubted
+        if reading is None:
+            return 0.0
+        if level is None:
+            self._level = reading
+            return 0.0
+
+        refilled = self._refills and reading >= max(REFILL_LEVEL, level + REFILL_RISE)
+        confirmed = doubted is not None and abs(reading - doubted) <= AGREEMENT
+        if (refilled or abs(reading - level) > JUMP) and not confirmed:
+            self._doubted = reading
+            return 0.0
+        self._level, self._doubted = reading, None
+        # A refill is a deathblow and not healing: what was left of the old life is lost.
+        return level + (1 - reading) if refilled else level - reading
+
+
+class CountRewardTerm:
+    """A number's gains or its losses. One that flickers, or is half hidden, earns nothing."""
+
+    def __init__(self, counts_losses: bool) -> None:
+        self._counts_losses = counts_losses
+        self._level: int | None = None
+        self._last: int | None = None
+        self._low_readings = 0
+        self.has_begun_again = False
+
+    def counted(self, reading: int | None) -> float:
+        if reading is None:
+            return 0.0
+        level = reading if self._level is None else self._level
+        last, self._last = self._last, reading
+        if self._counts_losses:
+            # A change waits for a second reading, and an extra life is no loss undone.
+            before = level if last is None else last
+            self._level = sorted((before, reading, level))[1]
+            return max(0, level - self._level)
+        # Only a new best pays, and a score that begins again keeps what it was paid.
+        self._low_readings = self._low_readings + 1 if reading < level / 2 else 0
+        begun_again = last == reading == 0 or self._low_readings >= RESTART_READINGS
+        self.has_begun_again |= begun_again and reading < level
+        self._level = reading if begun_again else max(level, reading)
+        return max(0, reading - level)

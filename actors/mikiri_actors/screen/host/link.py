@@ -1,0 +1,104 @@
+"""A game host's link. A thread does all the waiting, since the game does not wait."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+
+from mikiri_actors.screen.host.spool import Spool
+from mikiri_core.chunk import Chunk, ChunkCodec, WeightsVersion
+from mikiri_core.errors import MikiriError
+from mikiri_core.spec import EnvSpec
+from mikiri_replay import hosts
+from mikiri_replay.run_state import weights_other_than
+from mikiri_replay.store import Refused, ReplayDown, Store, stream_name
+from mikiri_replay.streams import Producer
+
+EXCHANGE_EVERY_S = 0.5
+CHUNKS_PER_WRITE = 16
+WINDOW_CHUNKS = 256
+# A Redis that has just restarted has forgotten the invites, until the supervisor writes them.
+REFUSED_PATIENCE_S = 10
+
+
+class HostLink:
+    must_wait = False
+
+    def __init__(self, store: Store, name: str, contract: EnvSpec, spool: Spool | None) -> None:
+        """With no spool nothing is sent: in a dry run, the actions were not really taken."""
+        self.state = "connecting"
+        self.run_is_over = False
+        self._store = store
+        self._name = name
+        self._codec = ChunkCodec(contract)
+        self._spool = spool
+        self._played: deque[Chunk] = deque()
+        self._weights: deque[bytes] = deque(maxlen=1)
+        self._version: WeightsVersion | None = None
+        self._error: Exception | None = None
+        self._admitted_at = time.monotonic()
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._keep_exchanging, daemon=True)
+
+    def start(self, beat: Callable[[], hosts.HostHeartbeat]) -> None:
+        self._beat = beat
+        self._thread.start()
+
+    @property
+    def spooled(self) -> int:
+        return len(self._spool or ())
+
+    def send(self, chunks: list[Chunk]) -> None:
+        if self._spool is not None:
+            self._played.extend(chunks)
+
+    def sync(self, version: WeightsVersion | None) -> bytes | None:
+        if self._error:
+            raise self._error
+        self._version = version
+        return self._weights.pop() if self._weights else None
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join()
+        self._store.close()
+
+    def _keep_exchanging(self) -> None:
+        try:
+            while not self._closing.is_set():
+                self._exchange(last=False)
+                self._closing.wait(EXCHANGE_EVERY_S)
+        except Exception as error:
+            self._error = error
+            self._closing.wait()
+        # Whatever happens now, the spool keeps what Redis does not get.
+        with suppress(MikiriError, OSError):
+            self._exchange(last=True)
+
+    def _exchange(self, last: bool) -> None:
+        while self._played and self._spool is not None:
+            self._spool.add(self._codec.encode(self._played.popleft()))
+        try:
+            self._upload()
+            if last:
+                return hosts.leave(self._store, self._name)
+            self.run_is_over = hosts.beat(self._store, self._name, self._beat())
+            if weights := weights_other_than(self._store, self._version):
+                self._weights.append(weights)
+            self.state, self._admitted_at = "up", time.monotonic()
+        except ReplayDown:
+            self.state, self._admitted_at = "down", time.monotonic()
+        except Refused as error:
+            self.state = "refused"
+            if time.monotonic() - self._admitted_at > REFUSED_PATIENCE_S:
+                raise MikiriError("The invite has been revoked or replaced.") from error
+
+    def _upload(self) -> None:
+        while self._spool:
+            start, chunks = self._spool.oldest(CHUNKS_PER_WRITE)
+            producer = Producer(self._store, stream_name(self._name, start), guest=True)
+            if producer.unread() >= WINDOW_CHUNKS:
+                return
+            producer.write(chunks)
+            self._spool.remove(start, chunks)

@@ -1,0 +1,1 @@
+"""Pressing keys, so that none goes to another window or stays down."""

@@ -1,0 +1,192 @@
+"""The run folder: its lock, and its files, each replaced whole or not at all."""
+
+import errno
+import hashlib
+import os
+import shutil
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+import tomli_w
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from mikiri_cluster.run_folder.status import Progress, Status
+from mikiri_core.config.run import Config
+from mikiri_core.config.schema import Model, read_toml, validated
+from mikiri_core.errors import MikiriError
+from mikiri_core.process import held, write_whole
+from mikiri_core.recording import SUFFIX, Recording, recording
+from mikiri_core.spec import Manifest
+from mikiri_core.tensors import BadTensors, unpack
+from mikiri_learner.messages import LearnerInit
+
+LOCK_NAME = "mikiri.lock"
+KEPT_CHECKPOINTS = 3
+SPARE_BYTES = 1 << 20
+COMPOSE_RUNS = Path("runs/compose")
+
+# Long enough for a look by `mikiri status`, or for the Redis of a killed run to end.
+_LOCK_WAIT_S = 2
+_UNFINISHED = "unfinished.tmp"
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.episodes = path / "episodes.csv"
+        self.tensorboard = path / "tensorboard"
+        self.redis = path / "redis"
+        self._clips = path / "clips"
+        self._demos = path / "demos"
+        self._config = path / "config.toml"
+        self._manifest = path / "manifest.json"
+        self._progress = path / "progress.json"
+        self._checkpoints = path / "checkpoints"
+        self._best = path / "best.safetensors"
+        self._found_whole: bytes | None = None
+
+    @property
+    def holds_a_run(self) -> bool:
+        return self._progress.exists() or (self.episodes.exists() and self._manifest.exists())
+
+    @contextmanager
+    def claim(self) -> Iterator[list[int]]:
+        """Makes this process the only writer. Yields the descriptors that hold the lock."""
+        # The lock file is the first that a run makes, so it marks one that died while starting.
+        is_ours = self.holds_a_run or (self.path / LOCK_NAME).exists()
+        if not is_ours and self.path.exists() and any(self.path.iterdir()):
+            raise MikiriError(f"{self.path} holds other files, not a run. Give another --run.")
+        self.path.mkdir(parents=True, exist_ok=True)
+        descriptors: list[int] = []
+        lock = self._lock(timeout=_LOCK_WAIT_S, on_acquired=descriptors.append)
+        refusal = f"{self.path} is in use by another mikiri. Stop that one, or give another --run."
+        with held(lock, refusal):
+            yield descriptors
+
+    def is_live(self) -> bool:
+        if not (self.path / LOCK_NAME).exists():
+            return False
+        try:
+            with suppress(PermissionError), self._lock(timeout=0):
+                pass
+        except Timeout:
+            return True
+        return False
+
+    def identity(self) -> str:
+        """The same after a restart, and another in a copy of the folder."""
+        place = f"{socket.gethostname()} {self.path.resolve()}"
+        return hashlib.sha256(os.fsencode(place)).hexdigest()[:16]
+
+    def check_space(self) -> None:
+        """Stops short of the very end of the disk, where a row or a plot could be torn."""
+        if shutil.disk_usage(self.path).free < SPARE_BYTES:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    def config(self) -> Config:
+        return validated(Config, read_toml(self._config), self._config)
+
+    def manifest(self) -> Manifest:
+        return self._read(Manifest, self._manifest)
+
+    def progress(self) -> Progress:
+        return self._read(Progress, self._progress)
+
+    def status(self) -> Status:
+        status = self.progress().status
+        return status if self.is_live() else status.at_rest()
+
+    def checkpoint(self, best: bool = False) -> bytes | None:
+        """The newest checkpoint, or the one saved at the highest score, once it is found whole."""
+        paths = [self._best] if best and self._best.exists() else self._checkpoint_paths()
+        if not paths:
+            return None
+        data = paths[-1].read_bytes()
+        try:
+            if data != self._found_whole:
+                unpack(data)
+        except BadTensors as error:
+            then = f"use {paths[-2].name}" if paths[1:] else "do without it"
+            raise MikiriError(
+                f"{paths[-1]} is damaged: {error}. Move it away to {then}."
+            ) from error
+        self._found_whole = data
+        return data
+
+    def learner_init(self) -> LearnerInit:
+        demos = map(Recording.read, self.demos())
+        return LearnerInit(
+            self.checkpoint(), tuple(chunk for demo in demos for chunk in demo.encoded)
+        )
+
+    def demos(self) -> list[Path]:
+        return sorted(self._demos.glob(f"*{SUFFIX}"))
+
+    def clip(self, name: str) -> Path:
+        """Where the recording of the "best" or the "latest" game is, once there is one."""
+        return self._clips / f"{name}{SUFFIX}"
+
+    def save_clip(self, name: str, data: bytes) -> None:
+        self._clips.mkdir(exist_ok=True)
+        self._write(self.clip(name), data)
+
+    def save_demo(self, demo: Recording) -> None:
+        """Named by its first chunk, so a recording that is given again replaces itself."""
+        self._demos.mkdir(exist_ok=True)
+        name = hashlib.sha256(demo.encoded[0]).hexdigest()[:16]
+        self._write(self._demos / f"{name}{SUFFIX}", recording(demo.contract, demo.encoded))
+
+    def save_settings(self, config: Config, manifest: Manifest) -> None:
+        self._write(self._manifest, manifest.model_dump_json(indent=2).encode())
+        self.save_config(config)
+
+    def save_config(self, config: Config) -> None:
+        self._write(
+            self._config, tomli_w.dumps(config.model_dump(mode="json", exclude_none=True)).encode()
+        )
+
+    def save_progress(self, progress: Progress) -> None:
+        self._write(self._progress, progress.model_dump_json(indent=2).encode())
+
+    def save_checkpoint(self, data: bytes, env_steps: int) -> None:
+        self._checkpoints.mkdir(exist_ok=True)
+        self._write(self._checkpoints / f"{env_steps:012d}.safetensors", data)
+        for old in self._checkpoint_paths()[:-KEPT_CHECKPOINTS]:
+            old.unlink()
+
+    def save_best(self, checkpoint: bytes) -> None:
+        self._write(self._best, checkpoint)
+
+    def _checkpoint_paths(self) -> list[Path]:
+        return sorted(self._checkpoints.glob("[0-9]" * 12 + ".safetensors"))
+
+    def _lock(self, **options: Any) -> FileLock:
+        return FileLock(self.path / LOCK_NAME, preserve_lock_file=True, **options)
+
+    def _read(self, model: type[Model], path: Path) -> Model:
+        if not self.holds_a_run:
+            raise MikiriError(f"{self.path} is not a run folder.")
+        try:
+            return model.model_validate_json(path.read_bytes())
+        except ValidationError as error:
+            newer = error.errors()[0]["loc"] == ("format",)
+            problem = "needs a newer mikiri" if newer else "is damaged"
+            raise MikiriError(f"{path} {problem}.") from error
+
+    def _write(self, path: Path, data: bytes) -> None:
+        write_whole(path, data, self.path / _UNFINISHED)
+
+
+def live_folders() -> list[RunFolder]:
+    """The runs on this machine, found by the locks that their processes hold open."""
+    files = (p.info["open_files"] or () for p in psutil.process_iter(["open_files"]))
+    paths = {Path(file.path) for open_files in files for file in open_files}
+    folders = {path.parent for path in paths if path.name == LOCK_NAME}
+    # A container knows its folder by another path.
+    folders |= {path.resolve() for path in COMPOSE_RUNS.glob("*") if RunFolder(path).is_live()}
+    return [RunFolder(path) for path in sorted(folders)]

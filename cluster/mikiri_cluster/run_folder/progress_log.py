@@ -1,0 +1,95 @@
+"""Turns the learner's reports into the run's lasting record."""
+
+import logging
+from collections import Counter
+from statistics import fmean
+
+from tensorboard.summary import Writer
+
+from mikiri_cluster.run_folder.episodes import append_rows, keep_counted_rows
+from mikiri_cluster.run_folder.folder import RunFolder
+from mikiri_cluster.run_folder.status import RECENT_EPISODES, Progress
+from mikiri_learner.messages import Count, Report
+
+PLOT_EVERY_S = 5
+LOGGED_PROBLEMS = 3
+
+_PLOTTED = ("score", "steps_per_s", "loss", "epsilon", "replay_steps", "actors")
+
+log = logging.getLogger("mikiri")
+
+
+class ProgressLog:
+    def __init__(self, folder: RunFolder, progress: Progress) -> None:
+        self.progress = progress
+        self.folder = folder
+        self.commit()
+        keep_counted_rows(folder.episodes, progress.status.games)
+        self._plots = Writer(str(folder.tensorboard))
+        self._plotted_at = progress.status.wall_s
+
+    @property
+    def count(self) -> Count:
+        return Count(self.progress.cursors, self.progress.status.env_steps)
+
+    def next_start(self) -> int:
+        """A number that no earlier start of this run had. It names streams and sets seeds."""
+        self.progress.starts += 1
+        self.commit()
+        return self.progress.starts
+
+    def record(self, report: Report) -> None:
+        progress, status = self.progress, self.progress.status
+        self.folder.check_space()
+        if report.episodes:
+            append_rows(self.folder.episodes, report.episodes, status.wall_s)
+            games = [finished.episode for finished in report.episodes]
+            scores = [game.score for game in games]
+            recent = progress.recent_games = (progress.recent_games + games)[-RECENT_EPISODES:]
+            status.games += len(games)
+            status.score = fmean(game.score for game in recent)
+            causes = Counter(game.cause for game in recent)
+            status.ends = {cause: count / len(recent) for cause, count in causes.most_common()}
+            best = status.best_score
+            status.best_score = max(scores if best is None else [best, *scores])
+        for name, clip in report.clips.items():
+            if name != "best" or clip.score == status.best_score:
+                self.folder.save_clip(name, clip.recording)
+        progress.cursors, status.env_steps = report.counted
+        for field in ("updates", "loss", "epsilon", "replay_steps", "replay_bytes", "hardware"):
+            setattr(status, field, getattr(report, field))
+        status.bad_chunks += len(report.problems)
+        for problem in report.problems[:LOGGED_PROBLEMS]:
+            log.warning(problem)
+
+        if report.checkpoint:
+            # Checkpoints are ordered by steps, so the steps must be safe before one is named.
+            self.commit()
+            self.folder.save_checkpoint(report.checkpoint, status.env_steps)
+            self._keep_if_best(report.checkpoint)
+        if report.checkpoint or status.wall_s - self._plotted_at >= PLOT_EVERY_S:
+            self._plot(report)
+
+    def commit(self) -> None:
+        self.folder.save_progress(self.progress)
+
+    def close(self) -> None:
+        self._plots.close()
+
+    def _keep_if_best(self, checkpoint: bytes) -> None:
+        status, best = self.progress.status, self.progress.best_checkpoint_score
+        if status.score is None:
+            return
+        # The mean of the first few games is luck, and must not keep later checkpoints out.
+        if best is None or status.score >= best:
+            self.folder.save_best(checkpoint)
+            if status.games >= RECENT_EPISODES:
+                self.progress.best_checkpoint_score = status.score
+
+    def _plot(self, report: Report) -> None:
+        status = self.progress.status
+        values = status.model_dump(include=set(_PLOTTED), exclude_none=True)
+        for name, value in (values | {"learning_rate": report.learning_rate}).items():
+            self._plots.add_scalar(name, value, status.env_steps)
+        self._plots.flush()
+        self._plotted_at = status.wall_s

@@ -1,0 +1,1 @@
+"""The learner and the actors of a run, in this process or on Ray."""

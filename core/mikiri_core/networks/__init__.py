@@ -1,0 +1,1 @@
+"""The neural network, and the tensors that it takes."""

@@ -1,0 +1,151 @@
+"""The layers that read frames and vectors."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
+
+import torch
+from jaxtyping import Float, UInt8
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mikiri_core.config.run import NetworkConfig
+from mikiri_core.networks.inputs import BLOCK, as_frames
+from mikiri_core.spec import EnvSpec
+
+SMALLEST_MAP = 4
+
+
+class Design(NamedTuple):
+    first: nn.Conv2d
+    rest: list[nn.Module]
+    reads_blocks: bool = False
+    wide_layer: bool = False  # One of twice the hidden width comes before the last.
+
+
+def _fast(side: int, planes: int, *widths: int) -> Design:
+    """8x8 with stride 4, pooling, and 3x3s. Depth costs little once the maps are small."""
+    relu = nn.ReLU(inplace=True)
+    rest: list[nn.Module] = [nn.MaxPool2d(2, ceil_mode=True), relu]
+    side //= 2 * BLOCK
+    for before, width in pairwise(widths):
+        shrinks = side - 2 >= SMALLEST_MAP
+        rest += [nn.Conv2d(before, width, 3, padding=0 if shrinks else 1), relu]
+        side -= 2 * shrinks
+    return Design(nn.Conv2d(planes * BLOCK * BLOCK, widths[0], 2), rest, reads_blocks=True)
+
+
+def _strided(_side: int, planes: int, first: int, second: int, third: int) -> Design:
+    """Mnih et al., 2015: 8x8 with stride 4, 4x4 with stride 2, 3x3."""
+    relu = nn.ReLU(inplace=True)
+    rest = [relu, nn.Conv2d(first, second, 4, stride=2), relu, nn.Conv2d(second, third, 3), relu]
+    return Design(nn.Conv2d(planes * BLOCK * BLOCK, first, 2), rest, reads_blocks=True)
+
+
+def _pooled(_side: int, planes: int, first: int, second: int) -> Design:
+    relu, pool = nn.ReLU(), nn.MaxPool2d(2)
+    rest = [pool, relu, nn.Conv2d(first, second, 5, padding=2), pool, relu]
+    return Design(nn.Conv2d(planes, first, 5, padding=2), rest, wide_layer=True)
+
+
+class Residual(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        first, second = (nn.Conv2d(width, width, 3, padding=1) for _ in range(2))
+        self.layers = nn.Sequential(nn.ReLU(), first, nn.ReLU(inplace=True), second)
+
+    def forward(self, x: Tensor) -> Tensor:
+        change: Tensor = self.layers(x)
+        return x + change
+
+
+def _impala(_side: int, planes: int, *widths: int) -> Design:
+    """Espeholt et al., 2018: at each width, a convolution, pooling and two residual blocks."""
+    layers: list[nn.Module] = []
+    for before, width in pairwise((planes, *widths)):
+        layers += [nn.Conv2d(before, width, 3, padding=1), nn.MaxPool2d(3, 2, padding=1)]
+        layers += [Residual(width), Residual(width)]
+    first, *rest = layers
+    assert isinstance(first, nn.Conv2d)
+    return Design(first, [*rest, nn.ReLU()])
+
+
+DESIGNS: dict[str, Callable[..., Design]] = {
+    "fast": _fast,
+    "small": _strided,
+    "nature": _strided,
+    "pooled": _pooled,
+    "impala": _impala,
+}
+
+
+def norm(width: int, config: NetworkConfig) -> nn.Module:
+    return nn.LayerNorm(width) if config.layer_norm else nn.Identity()
+
+
+class FrameEncoder(nn.Module):
+    mixing: Float[Tensor, "S S"]
+
+    def __init__(self, contract: EnvSpec, config: NetworkConfig) -> None:
+        super().__init__()
+        height, width, channels = contract.frame
+        planes = contract.stack * channels
+        design = DESIGNS[config.encoder](min(height, width), planes, *config.channels)
+        self.first, self.rest = design.first, nn.Sequential(*design.rest)
+        self._reads_blocks = design.reads_blocks
+
+        mixing = torch.eye(contract.stack)
+        if config.frame_differences:
+            mixing[:-1] = config.frame_differences * mixing.diff(dim=0)
+        self.register_buffer("mixing", mixing / 255, persistent=False)
+
+        blank = torch.zeros(1, contract.stack, height // BLOCK, width // BLOCK, BLOCK**2 * channels)
+        size = self._convolved(blank, self.first_kernel(), torch.float32).shape[1]
+        self.dense = nn.Sequential(norm(size, config))
+        if design.wide_layer:
+            self.dense.extend([nn.Linear(size, size := 2 * config.hidden), nn.ReLU()])
+        self.dense.append(nn.Linear(size, config.hidden))
+
+    def first_kernel(self) -> Float[Tensor, "out in S h w"]:
+        """The first layer's weights with scaling and frame differences folded in.
+
+        Both are linear, and doing them on a few weights is far cheaper than on every pixel.
+        """
+        by_frame = self.first.weight.unflatten(1, (len(self.mixing), -1))
+        kernel = torch.einsum("okchw,kf->ocfhw", by_frame, self.mixing)
+        return kernel.contiguous(memory_format=torch.channels_last_3d)
+
+    def forward(
+        self, blocks: UInt8[Tensor, "B N h w c"], dtype: torch.dtype
+    ) -> Float[Tensor, "B T hidden"]:
+        kernel = self.first_kernel()
+        with torch.autocast(blocks.device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
+            features: Tensor = self.dense(self._convolved(blocks, kernel, dtype))
+        return features.float().view(blocks.shape[0], -1, features.shape[1])
+
+    def _convolved(self, blocks: Tensor, kernel: Tensor, dtype: torch.dtype) -> Tensor:
+        x = (blocks if self._reads_blocks else as_frames(blocks)).to(dtype).permute(0, 4, 1, 2, 3)
+        # The kernel also slides along time, so no stack is ever built.
+        x = functional.conv3d(x, kernel, self.first.bias, padding=(0, *self.first.padding))
+        maps: Tensor = self.rest(x.transpose(1, 2).flatten(0, 1))
+        return maps.permute(0, 2, 3, 1).flatten(1)
+
+
+class VectorEncoder(nn.Module):
+    def __init__(self, contract: EnvSpec, config: NetworkConfig) -> None:
+        super().__init__()
+        self._stack = contract.stack
+        self.layers = nn.Sequential(
+            nn.Linear(contract.stack * contract.vector, config.hidden),
+            norm(config.hidden, config),
+            nn.ReLU(),
+            nn.Linear(config.hidden, config.hidden),
+        )
+
+    def forward(self, vectors: Float[Tensor, "B N V"]) -> Float[Tensor, "B T hidden"]:
+        # Readings come in any unit. The logarithm tames large ones and leaves small ones be.
+        tamed = vectors.sign() * vectors.abs().log1p()
+        count = vectors.shape[1] - self._stack + 1
+        stacks = torch.cat([tamed[:, age : age + count] for age in range(self._stack)], 2)
+        features: Tensor = self.layers(stacks)
+        return features

@@ -1,0 +1,74 @@
+"""What any of mikiri's processes needs of the system: safe files, locks, signals and threads."""
+
+import ctypes
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from mikiri_core.errors import MikiriError
+
+
+def write_whole(path: Path, data: bytes, unfinished: Path) -> None:
+    """Replaces the file whole or not at all, by way of `unfinished` on the same disk."""
+    try:
+        with unfinished.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+@contextmanager
+def held(lock: FileLock, refusal: str) -> Iterator[None]:
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise MikiriError(refusal) from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def stop_on_signals() -> Iterator[threading.Event]:
+    """The first Ctrl-C or SIGTERM asks for a clean stop, and a second Ctrl-C forces one."""
+    stop = threading.Event()
+
+    def ask(number: int, _frame: object) -> None:
+        if stop.is_set() and number == signal.SIGINT:
+            raise KeyboardInterrupt
+        stop.set()
+
+    can_listen = threading.current_thread() is threading.main_thread()
+    before = {n: signal.signal(n, ask) for n in (signal.SIGINT, signal.SIGTERM) if can_listen}
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+# glibc's mallopt(3): M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD, the last at its maximum.
+_KEEP_FREED_MEMORY = {-1: 256 << 20, -2: 32 << 20, -3: 32 << 20}
+
+
+def use_threads(count: int) -> None:
+    """Call it before PyTorch is imported."""
+    # By default OpenMP's threads spin so long that, on a busy machine, two are far slower than one.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    if sys.platform == "linux":
+        # Otherwise each batch's tensors go back to the kernel, and are faulted in again.
+        for option, value in _KEEP_FREED_MEMORY.items():
+            ctypes.CDLL(None).mallopt(option, value)
+    import torch
+
+    torch.set_num_threads(count)

@@ -1,0 +1,145 @@
+"""A run's status as text: live while it trains, and once for `mikiri status`."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from mikiri_cluster.run_folder.status import RECENT_EPISODES, Player, Status
+from mikiri_core.config.run import REAL_GAME
+from mikiri_replay.hosts import HostHeartbeat
+
+LINE_EVERY_S = 10
+CURVE_WIDTH = 40
+_BARS = "▁▂▃▄▅▆▇█"
+
+
+def clock(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+
+
+def describe(status: Status) -> dict[str, str]:
+    left = "" if status.left_s is None else f", {clock(status.left_s)} left"
+    score = "no game is over yet"
+    if status.score is not None:
+        recent = min(RECENT_EPISODES, status.games)
+        score = f"{status.score:,.1f} over the last {recent} games, best {status.best_score:g}"
+    steps, wanted = f"{status.env_steps:,}", status.wanted_actors
+    if status.limit:
+        steps += f" at {status.steps_per_s:,.0f} a second, limited by the {status.limit}"
+    rows = {
+        "run": f"{status.game}, {status.state}",
+        "time": clock(status.wall_s) + left,
+        "score": score,
+        "steps": steps,
+        "learner": f"{status.updates:,} updates, epsilon {status.epsilon:.3f}"
+        + (f" ({status.hardware})" if status.hardware else ""),
+        "actors": str(status.actors)
+        + (f" of {wanted}" if status.is_live and wanted not in ("auto", status.actors) else ""),
+        "replay": f"{status.replay_steps:,} steps in {status.replay_bytes / 1e6:,.1f} MB",
+    }
+    if status.game.startswith(REAL_GAME):
+        del rows["actors"]
+        if status.ends:
+            rows["fights"] = ", ".join(f"{share:.0%} {end}" for end, share in status.ends.items())
+        for host in status.hosts:
+            about = describe_host(host)
+            rows[f"host {host.name}"] = f"{about['doing']}; {about['clock']}"
+        if not status.hosts and status.is_live:
+            rows["hosts"] = "none yet. `mikiri invite NAME` makes an invite for one"
+    if status.restarts or status.bad_chunks:
+        rows["faults"] = f"{status.restarts} restarts, {status.bad_chunks} bad chunks"
+    if status.error:
+        rows["error"] = status.error
+    return rows
+
+
+def players_table(players: Sequence[Player]) -> str:
+    rows = [("name", "state", "where", "games", "steps/s", "weight lag", "last heard")]
+    rows += [
+        (
+            player.name,
+            player.state,
+            player.where or "-",
+            str(player.games),
+            f"{player.steps_per_s:,.0f}",
+            "-" if player.weight_lag is None else str(player.weight_lag),
+            "never" if player.heard_s is None else f"{player.heard_s:.1f} s ago",
+        )
+        for player in players
+    ]
+    return "\n".join(aligned(rows, gap=2))
+
+
+def aligned(rows: Sequence[Sequence[str]], gap: int) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [(" " * gap).join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def describe_host(host: HostHeartbeat) -> dict[str, str]:
+    readings = (f"{n} {'unknown' if r is None else f'{r:.2f}'}" for n, r in host.readings.items())
+    return {
+        "doing": host.doing,
+        "clock": f"{host.rate:.1f} Hz, {host.missed:,} of {host.ticks:,} ticks missed,"
+        f" capture to key {host.latency_ms:.1f} ms (99th percentile)",
+        "readings": ", ".join(readings),
+        "action": host.action or "none",
+        "link": f"{host.link}, weights {host.weights}, {host.spooled:,} chunks on disk",
+    }
+
+
+def table(rows: dict[str, str]) -> str:
+    return "\n".join(f"{name:<8} {text}" for name, text in rows.items())
+
+
+def curve(scores: list[float]) -> str:
+    shown = scores[:: -(-len(scores) // CURVE_WIDTH)]
+    low, span = min(shown), max(shown) - min(shown) or 1
+    return "".join(_BARS[round((score - low) / span * (len(_BARS) - 1))] for score in shown)
+
+
+@contextmanager
+def live(rows: Callable[[], dict[str, str]], hint: str) -> Iterator[None]:
+    """Shows the rows, in place on a terminal and as a line now and then in a log.
+
+    A thread draws them, so that a slow or blocked console holds nothing up.
+    """
+    if Console().is_terminal:
+        with Live(get_renderable=lambda: Text(f"{table(rows())}\n{hint}"), transient=True):
+            yield
+        return
+
+    def print_lines() -> None:
+        while not done.wait(LINE_EVERY_S):
+            print(" | ".join(f"{name} {text}" for name, text in rows().items()), flush=True)
+
+    done = threading.Event()
+    printer = threading.Thread(target=print_lines, daemon=True)
+    printer.start()
+    try:
+        yield
+    finally:
+        done.set()
+        printer.join()
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[Status], None]]:
+    """Yields what to call with each new status."""
+    scores: list[float] = []
+    shown = {"run": "starting"}
+    draws_curve = Console().is_terminal
+
+    def watch(status: Status) -> None:
+        nonlocal shown
+        if draws_curve and status.score is not None:
+            scores.append(status.score)
+        shown = describe(status) | ({"curve": curve(scores)} if scores else {})
+
+    with live(lambda: shown, "Ctrl-C saves and stops."):
+        yield watch

@@ -1,0 +1,1 @@
+"""Commands that play a game in a window, or describe one."""

@@ -1,0 +1,61 @@
+"""What the commands that sit at a real game share."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from mikiri.cli import display
+from mikiri_actors.screen.profile import Profile
+from mikiri_cluster.run_folder.folder import RunFolder
+from mikiri_core.config.run import Config
+from mikiri_core.errors import MikiriError, Stopped
+from mikiri_core.process import stop_on_signals
+from mikiri_core.spec import EnvSpec
+from mikiri_replay.hosts import HostHeartbeat, Invite
+from mikiri_replay.store import Refused, Store
+
+
+def given_invite(text: str | None) -> str | None:
+    return text or os.environ.get("MIKIRI_INVITE")
+
+
+def join(invite: Invite) -> Store:
+    store = Store(invite.url, invite.run_id)
+    try:
+        store.ping()
+    except Refused as error:
+        raise MikiriError("The run does not accept this invite. Make a new one.") from error
+    return store
+
+
+def as_train_would(
+    source: str,
+    profile: Profile,
+    assignments: Iterable[str] = (),
+    run: Path | None = None,
+    preset: str | None = None,
+) -> tuple[Config, EnvSpec]:
+    """What `mikiri train` would use for this profile."""
+    from mikiri import settings  # It imports the emulators, which a host does without.
+
+    overrides = settings.parse_assignments(assignments)
+    folder = RunFolder(run or settings.default_folder(source, overrides, preset))
+    config = settings.resolve(source, overrides, folder, preset)
+    return config, profile.contract(config.env.size, config.env.colour, config.env.stack)
+
+
+def keep_playing(
+    profile: Profile, step: Callable[[], object], rows: Callable[[], dict[str, str]], note: str = ""
+) -> None:
+    """Returns at Ctrl-C, at the stop key, or when `step` raises Stopped."""
+    hint = f"{profile.stop_key.upper()} stops and {profile.pause_key.upper()} pauses. {note}"
+    with stop_on_signals() as stop, display.live(rows, hint.strip()):
+        try:
+            while not stop.is_set():
+                step()
+        except Stopped as reason:
+            print(reason)
+
+
+def rows_without_a_run(beat: HostHeartbeat) -> dict[str, str]:
+    return {name: text for name, text in display.describe_host(beat).items() if name != "link"}

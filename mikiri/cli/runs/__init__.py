@@ -1,0 +1,1 @@
+"""Commands that train a run, or look at one."""

@@ -1,0 +1,42 @@
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from rich.console import Console
+
+from mikiri import runs
+from mikiri.cli.arguments import BEST_HELP, natural, positive
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("run", metavar="RUN", nargs="?", help="a run folder")
+    add("--best", action="store_true", help=BEST_HELP)
+    add("--episodes", metavar="N", type=positive, default=30, help="games (default: 30)")
+    add("--sticky", action="store_true", help="ALE repeats an action a quarter of the time")
+    add("--seed", metavar="N", type=natural, default=0, help="picks the games (default: 0)")
+    add("--video", metavar="FILE", type=Path, help="film the first game, as .mp4 or .webm")
+    add("--json", action="store_true", help="print JSON")
+
+
+def run(args: Namespace) -> None:
+    from mikiri.evaluation import evaluate  # It imports PyTorch, which is slow.
+
+    where = runs.folder_named(args.run)
+    with Console(stderr=True).status(f"Playing {args.episodes} whole games"):
+        result = evaluate(
+            where,
+            args.episodes,
+            seed=args.seed,
+            best=args.best,
+            sticky=args.sticky,
+            video=args.video,
+        )
+    if args.json:
+        print(json.dumps(result))
+        return
+    scores = result["scores"]
+    print(f"mean {result['mean']:.1f}, median {result['median']:g}, over {len(scores)} whole games")
+    print("scores:", *(f"{score:g}" for score in scores))
+    if args.video:
+        print(f"The first game is in {args.video}.")

@@ -1,0 +1,74 @@
+import math
+import shlex
+import shutil
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from mikiri import settings
+from mikiri.cli import display
+from mikiri.cli.arguments import natural, positive
+from mikiri.training import train
+from mikiri_cluster.run_folder.status import Status
+from mikiri_core.config.run import REAL_GAME
+
+_PASSED_ON = (
+    *("run", "minutes", "steps", "algo", "actors", "seed", "preset", "start_from", "demos"),
+    *("redis", "ray", "serial", "host", "started"),
+)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "target",
+        metavar="PRESET|FILE",
+        help="breakout, any ALE ROM name, gym:ID, a profile or a TOML file",
+    )
+    add("--run", metavar="DIR", type=Path, help="the run folder (default: runs/PRESET)")
+    add("--minutes", metavar="M", type=float, help="the whole run's budget in time")
+    add("--steps", metavar="N", type=positive, help="the whole run's budget in env steps")
+    add("--algo", choices=["dqn", "ac"], help="Q-learning or actor-critic (default: by preset)")
+    add("--actors", metavar="N", type=positive, help="actors (default: fill the cluster)")
+    add("--seed", metavar="N", type=natural, help="the seed (default: 1)")
+    add("--set", metavar="KEY=VALUE", action="append", default=[], help="change any setting")
+    add("--preset", metavar="NAME|FILE", help="add these settings, such as post-dqn or post-ac")
+    add("--from", dest="start_from", metavar="RUN", help="start from that run's weights")
+    add("--demos", metavar="FILE", nargs="+", default=[], help="learn from `mikiri record`'s files")
+    add("--redis", metavar="URL", help="use this Redis rather than start one")
+    add("--host", action="store_true", help="play the profile's game on this machine's screen")
+    where = parser.add_mutually_exclusive_group().add_argument
+    where("--ray", metavar="ADDRESS", help="use this Ray cluster rather than start one")
+    where("--serial", action="store_true", help="one process and no Ray; repeatable with --steps")
+
+
+def run(args: Namespace) -> None:
+    options = {name: vars(args)[name] for name in _PASSED_ON}
+    overrides = settings.parse_assignments(args.set)
+    with display.progress() as watch:
+        path, status = train(args.target, settings=overrides, watch=watch, **options)
+    print(display.table(display.describe(status)))
+    print(f"\nThe run is in {path}. Next:")
+    for command, purpose in _next_steps(args, path, status):
+        print(f"  {shlex.join([_program(), *command])}\n      {purpose}")
+
+
+def _next_steps(args: Namespace, folder: Path, status: Status) -> list[tuple[list[str], str]]:
+    again = ["train", args.target, "--run", str(folder), *(["--host"] if args.host else [])]
+    if status.state != "finished":
+        more = again, "goes on from here"
+    elif args.steps:
+        more = [*again, "--steps", str(2 * status.env_steps)], "trains as long again"
+    else:
+        more = [*again, "--minutes", str(math.ceil(status.wall_s / 30 - 0.5) or 1)], "trains longer"
+    if status.game.startswith(REAL_GAME):
+        return [more]
+    return [
+        (["eval", str(folder), "--video", "game.mp4"], "scores the agent and films a game"),
+        more,
+    ]
+
+
+def _program() -> str:
+    """After `make train` the virtual environment is not active, and `mikiri` is not on PATH."""
+    return "mikiri" if shutil.which("mikiri") or Path(sys.argv[0]).suffix else sys.argv[0]

@@ -1,5 +1,0 @@
-"""A web page that shows a live or finished run. It only reads."""
-
-from mikiri.dashboard.app import dashboard
-
-__all__ = ["dashboard"]

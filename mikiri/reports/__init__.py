@@ -1,0 +1,1 @@
+"""Showing how runs went: learning curves, comparisons across seeds, and videos."""

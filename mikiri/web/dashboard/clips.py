@@ -1,0 +1,64 @@
+"""The best and the latest game, which become videos only when someone plays them."""
+
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from mikiri.web.dashboard.pictures import png_url, rgb
+from mikiri_cluster.run_folder.folder import RunFolder
+from mikiri_core.errors import MikiriError
+from mikiri_core.recording import Recording
+from mikiri_core.spec import NO_FRAME
+
+NAMES = ("best", "latest")
+# A browser may still be fetching a clip that the run has since replaced.
+KEPT = 8
+MIN_HEIGHT = 160
+
+
+class Clip:
+    def __init__(self, path: Path) -> None:
+        recording = self._recording = Recording.read(path)
+        if not (parts := recording.encoded):
+            raise MikiriError(f"{path} holds no steps.")
+        middle, last = recording._replace(encoded=[parts[len(parts) // 2], parts[-1]]).chunks()
+        has_picture = recording.contract.frame != NO_FRAME
+        self.caption = {
+            "game": last.episode and last.episode._asdict(),
+            "poster": png_url(middle.frames[len(middle.frames) // 2]) if has_picture else None,
+        }
+
+    @cached_property
+    def video(self) -> bytes:
+        from mikiri.reports.video import Video  # FFmpeg is loaded only for those who watch.
+
+        contract = self._recording.contract
+        with TemporaryDirectory() as scratch:
+            path = Path(scratch, "clip.mp4")
+            with closing(Video(path, contract.tick_s, MIN_HEIGHT)) as video:
+                for chunk in self._recording.chunks():
+                    for frame in chunk.frames[contract.stack :]:
+                        video.add(rgb(frame))
+            return path.read_bytes()
+
+
+class Clips:
+    def __init__(self, folder: RunFolder) -> None:
+        self._folder = folder
+        self._kept: dict[str, Clip] = {}
+
+    def captions(self) -> dict[str, dict[str, Any]]:
+        found = {}
+        for name in NAMES:
+            if (path := self._folder.clip(name)).exists():
+                key = f"{name}-{path.stat().st_mtime_ns}"
+                clip = self._kept[key] = self._kept.pop(key) if key in self._kept else Clip(path)
+                found[name] = {**clip.caption, "url": f"/clips/{key}.mp4"}
+        self._kept = dict(list(self._kept.items())[-KEPT:])
+        return found
+
+    def video(self, key: str) -> bytes | None:
+        clip = self._kept.get(key)
+        return clip.video if clip and clip.caption["poster"] else None

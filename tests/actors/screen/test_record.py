@@ -1,0 +1,112 @@
+"""Recording. The person is a script, and presses real keys."""
+
+import subprocess
+import sys
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from mikiri_actors.screen.actor import NoRun, ScreenActor
+from mikiri_actors.screen.human_input import HumanInput
+from mikiri_core import recording
+from mikiri_core.recording import Recording, RecordingWriter
+from tests.actors.screen.easel import DEATH, easel_profile, paint
+from tests.actors.screen.remote import xdotool
+from tests.actors.screen.test_whole_path import truth_of
+from tests.command import ROOT, refusal
+from tests.makers import CONTRACT, make_chunk
+from tests.waiting import wait_until
+
+WAIT, TAP, WALK = range(3)
+
+
+@pytest.mark.parametrize("start_remote", ["x11"], indirect=True)
+def test_keys_are_the_action_of_the_frame_before_them_and_nothing_is_pressed(stage, home):
+    profile, chunks = easel_profile(rate=4), []
+    contract, person = profile.contract(36, False, 1), HumanInput(profile)
+    paint(stage)
+    stage("scene.update(answers=True)")
+    with closing(
+        ScreenActor(profile, contract, None, NoRun(chunks.append), home, person=person)
+    ) as actor:
+
+        def until(condition):
+            wait_until(lambda: actor.step() or condition())
+
+        def shows_walking():
+            return actor.env.sight.picture[60, 160, 0] == 255
+
+        until(lambda: actor.env.last_action == WAIT)
+        xdotool("key", "--delay", 0, "j", "q")
+        until(lambda: actor.env.last_action == TAP)
+        xdotool("keydown", "w")
+        try:
+            until(shows_walking)
+        finally:
+            xdotool("keyup", "w")
+        until(lambda: not shows_walking())
+
+        stage("open_other()")
+        until(lambda: actor.env.doing == "the game does not have focus")
+        steps, ticks = sum(map(len, chunks)), actor.env.clock.ticks
+        xdotool("key", "j")
+        until(lambda: actor.env.clock.ticks > ticks + 1)
+        assert sum(map(len, chunks)) == steps
+        stage("game.focus()")
+        until(lambda: actor.env.last_action == WAIT)
+        paint(stage, DEATH, None, None)
+        until(lambda: actor.env.doing == "waiting for you to start the next fight")
+        ticks = actor.env.clock.ticks
+        until(lambda: actor.env.clock.ticks > ticks + 1)
+
+    assert [key for key in stage("log") if key[0] == "+"] == ["+j", "+q", "+w", "+j elsewhere"]
+    actions = np.concatenate([chunk.actions for chunk in chunks]).tolist()
+    assert actions.count(TAP) == 1 and person.presses == 2
+    first = actions.index(WALK)
+    frames = np.concatenate([chunk.frames[:-1] for chunk in chunks])
+    assert (frames[: first + 1] == frames[0]).all() and frames[first + 1 :].max() == 255
+    for chunk in chunks:
+        assert (chunk.vectors[1:, -3:] == np.eye(3)[chunk.actions]).all()
+    assert chunks[-1].episode.cause == "death"
+
+
+def test_the_command_records_the_scripted_player_and_a_kill_keeps_the_file(
+    display, home, tmp_path, launch
+):
+    path, truth = tmp_path / "Übung" / "boss.mikiri", tmp_path / "truth"
+    recorder = launch("record", "arena", "--out", path, "--set", "env.size=40")
+    wait_until(recorder.children)  # Its watchdog, which is the last thing that it starts.
+    launch("arena", "--size", "640x360", "--seed", 1, "--truth", truth)
+
+    def actions():
+        return {int(action) for chunk in Recording.read(path).chunks() for action in chunk.actions}
+
+    with subprocess.Popen([sys.executable, "-m", "benchmarks.scripted_player"], cwd=ROOT) as player:
+        try:
+            wait_until(lambda: len(actions()) >= 3)
+        finally:
+            player.terminate()
+    recorder.kill()
+    recorder.wait()
+
+    contract = Recording.read(path).contract
+    assert contract.frame == (40, 40, 1) and contract.game == "game:arena"
+    pressed = {event.get("control") for event in truth_of(truth)}
+    assert {contract.actions[action].split()[0] for action in actions()} <= {"wait", *pressed}
+    before = path.read_bytes()
+    assert "never replaced" in refusal("record", "arena", "--out", path)
+    assert path.read_bytes() == before
+
+
+def test_a_writer_stops_before_it_is_too_large_to_read_and_an_empty_one_leaves_no_file(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(recording, "MAX_FILE_BYTES", 100_000)
+    with closing(RecordingWriter(tmp_path / "full", CONTRACT)) as writer:
+        for steps in (32, 32, 32, 1):
+            writer.add(make_chunk(steps))
+    assert writer.is_full and writer.path.stat().st_size <= 100_000
+    assert [len(chunk) for chunk in Recording.read(writer.path).chunks()] == [32, 32]
+    RecordingWriter(tmp_path / "empty", CONTRACT).close()
+    assert not (tmp_path / "empty").exists()
