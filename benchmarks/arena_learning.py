@@ -13,7 +13,7 @@ import numpy as np
 import mikiri
 from benchmarks import windowless
 from mikiri import presets, profiles
-from mikiri_actors.envs.emulators import contract_of
+from mikiri_actors.envs.emulators import spec_of
 from mikiri_core.chunk import ChunkCodec
 from mikiri_core.config.run import EnvConfig
 from mikiri_core.config.schema import merged
@@ -32,11 +32,14 @@ WINDOW, WINS = 10, 8
 
 
 def without_a_window(path: Path, to: Path) -> Path:
-    """The same play under the windowless arena's contract, which has one reward term."""
-    weights = np.float32(list(profiles.load("arena").reward_weights.values()))
-    contract = contract_of(EnvConfig(id=windowless.ID, size=windowless.SIZE))
-    chunks = (replace(c, rewards=c.rewards @ weights) for c in Recording.read(path).chunks())
-    to.write_bytes(recording(contract, map(ChunkCodec(contract).encode, chunks)))
+    """The same play under the windowless arena's spec, which has one reward term."""
+    reward_weights = np.float32(list(profiles.load("arena").reward_reward_weights.values()))
+    spec = spec_of(EnvConfig(id=windowless.ID, size=windowless.SIZE))
+    chunks = (
+        replace(c, rewards=c.rewards @ reward_weights[:, None])
+        for c in Recording.read(path).chunks()
+    )
+    to.write_bytes(recording(spec, map(ChunkCodec(spec).encode, chunks)))
     return to
 
 

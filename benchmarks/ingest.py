@@ -85,7 +85,7 @@ def take_in(clip: Recording, producers: int) -> str:
             assert process.exitcode == 0
 
         replay, began = (
-            Replay(store, clip.contract, ReplayConfig(**EVERYTHING), {}),
+            Replay(store, clip.codec(), ReplayConfig(**EVERYTHING), {}),
             time.monotonic(),
         )
         while time.monotonic() < began + SECONDS / 2 and replay.read():
@@ -100,7 +100,7 @@ def sample_costs(clip: Recording, sizes: list[int]) -> Iterator[str]:
         store = Store(url, "run")
         producer, writes = Producer(store, "p:1"), batches(clip.encoded, 125)
         replays = [
-            Replay(store, clip.contract, ReplayConfig(**EVERYTHING, priority=priority), {})
+            Replay(store, clip.codec(), ReplayConfig(**EVERYTHING, priority=priority), {})
             for priority in (0, 0.6)
         ]
         for size in sizes:
@@ -113,8 +113,9 @@ def sample_costs(clip: Recording, sizes: list[int]) -> Iterator[str]:
             for replay in replays:
                 began = time.monotonic()
                 for _ in range(rounds):
-                    places = [place for place, _ in replay.sample(64, rng)]
-                    replay.index.note_errors(places, rng.random(64))
+                    drawn = replay.index.draw(64, rng)
+                    places = [place for place, _ in replay.fetch(dict(drawn))]
+                    replay.index.note_errors(places, rng.random(len(places)))
                 costs.append(f"{1e6 * (time.monotonic() - began) / (rounds * 64):.0f} µs")
             yield f"| {size:,} | {' | '.join(costs)} |"
 
@@ -123,19 +124,21 @@ def learn_and_broadcast(folder: RunFolder, clip: Recording) -> Iterator[str]:
     use_threads(1)
     from mikiri_core.policy import pack_weights
     from mikiri_learner.sampler import Sample
-    from mikiri_learner.trainer import Trainer
+    from mikiri_learner.trainer import Hyperparameters, Trainer
 
     config, rng = folder.config(), np.random.default_rng(0)
     trainer, count = Trainer(config, folder.manifest()), config.learner.round_chunks
-    chunks = list(itertools.islice(itertools.cycle(clip.chunks()), count))
-    draw = Sample(chunks, np.ones(count, np.float32))
-    trainer.train(draw, 1e-4, rng)
+    for key, chunk in zip(range(count), itertools.cycle(clip.chunks())):
+        trainer.buffer.add(key, chunk)
+    sample = Sample(trainer.buffer.slots(range(count)), np.ones(count, np.float32))
+    numbers = Hyperparameters(1e-4, config.learner.gamma, (1,) * len(clip.spec.reward_terms))
+    trainer.train(sample, numbers, rng)
     began = time.monotonic()
-    samples = sum(trainer.train(draw, 1e-4, rng).samples for _ in range(10))
+    samples = sum(trainer.train(sample, numbers, rng).samples for _ in range(10))
     steps = samples / (time.monotonic() - began) / config.learner.samples_per_step
     yield f"One learner thread ({trainer.hardware}) trains on {steps:,.0f} env steps a second."
 
-    weights = pack_weights(trainer.average, 0, WeightsVersion(1, 1), draws=False)
+    weights = pack_weights(trainer.algorithm.average, 0, WeightsVersion(1, 1))
     with fresh_redis() as url:
         store = Store(url, "run")
         publish_weights(store, WeightsVersion(1, 1), weights)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 STARTED = time.monotonic()  # Imports are part of the time, as they are for mikiri.
+STACK = 4
 
 Choose = Callable[[np.ndarray], np.ndarray]  # From stacks of grey frames to actions.
 
@@ -34,6 +35,26 @@ class Job(NamedTuple):
             print(f"{time.monotonic() - self.started:.1f},{env_steps},{score}", file=file)
 
 
+class Stacking:
+    """A peer's policy, as mikiri's loop asks for one."""
+
+    def __init__(self, choose: Choose) -> None:
+        self._choose, self._stacks = choose, None
+
+    def act(self, observation, previous_actions, is_first):
+        from mikiri_core.spec import Decision
+
+        newest = observation.images[0][:, None, ..., 0]
+        repeated = newest.repeat(STACK, 1)
+        older = repeated if self._stacks is None else self._stacks
+        self._stacks = np.concatenate([older[:, 1:], newest], 1)
+        self._stacks[is_first] = repeated[is_first]
+        return Decision(np.asarray(self._choose(self._stacks))[:, None], None, None)
+
+    def keep(self, rows):
+        self._stacks = self._stacks[rows]
+
+
 def evaluate(game: str, size: int, choose: Choose, episodes: int, sticky: bool) -> object:
     """Plays the games that `mikiri eval` plays, with the same loop."""
     import torch
@@ -55,7 +76,7 @@ def evaluate(game: str, size: int, choose: Choose, episodes: int, sticky: bool) 
             return step
 
         def act(self, actions: np.ndarray) -> None:
-            fires = self.must_fire and self.contract.actions[1] == "fire"
+            fires = self.must_fire and self.spec.choice_names[1] == "fire"
             super().act(np.ones_like(actions) if fires else actions)
 
     torch.set_num_threads(1)
@@ -63,7 +84,7 @@ def evaluate(game: str, size: int, choose: Choose, episodes: int, sticky: bool) 
     env = EnvConfig(id=game, size=size, sticky=STICKY * sticky)
     games = play_episodes(
         lambda number: ServedAtari(env, 1, game_seed(0, number), None),
-        lambda frames, _: (choose(frames[..., 0]), np.zeros(len(frames))),
+        Stacking(choose),
         episodes,
     )
     return summary(games)

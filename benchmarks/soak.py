@@ -20,7 +20,7 @@ from tests.waiting import wait_until
 COLUMNS = "Minute", "Memory MB", "Disk MB", "Descriptors", "Streams", "Restarts", "Steps", "Score"
 
 
-def vitals(parents, run):
+def usage(parents, run):
     held, descriptors = (family_total(parents, each) for each in (memory, psutil.Process.num_fds))
     disk = 0
     for path in run.rglob("*"):
@@ -44,7 +44,7 @@ def soak(game, minutes, every, more, run):
         for turn in range(1, round(minutes / every) + 1):
             host = cleanup.enter_context(running(*join)) if has_host else None
             time.sleep(60 * every)
-            row = f"{turn * every:g}", *vitals([supervisor, *filter(None, [host])], run)
+            row = f"{turn * every:g}", *usage([supervisor, *filter(None, [host])], run)
             print("|", " | ".join(map(str, row)), "|", flush=True)
             (host or next(filter(is_actor, supervisor.children(recursive=True)))).kill()
     print("Kept:", *sorted(path.relative_to(run) for path in run.rglob("*") if path.is_file()))

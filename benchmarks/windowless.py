@@ -27,12 +27,12 @@ class Arena(gymnasium.Env):
     def __init__(self, mode="boss"):
         self._mode = mode
         self._profile = profiles.load("arena")
-        self._weights = np.float32(list(self._profile.reward_weights.values()))
-        contract = self._profile.contract(SIZE, colour=False, stack=1)
-        self._processor = FrameProcessor(self._profile, contract)
+        self._reward_weights = np.float32(list(self._profile.reward_weights.values()))
+        spec = self._profile.spec(SIZE, colour=False, stack=1)
+        self._processor = FrameProcessor(self._profile, spec)
         self._painter = Painter(pygame.Surface(WINDOW))
-        self.action_space = spaces.Discrete(len(contract.actions))
-        self.observation_space = space_of(contract)
+        self.action_space = spaces.Discrete(len(spec.choices))
+        self.observation_space = space_of(spec)
 
     def reset(self, seed=None, options=None):
         super().reset(seed=seed)
@@ -63,7 +63,7 @@ class Arena(gymnasium.Env):
         terms, ending = self._tracker.judge(capture, is_black=False)
         vector = vector_of(capture, [number == action for number in range(self.action_space.n)])
         seen = {"frame": self._processor.frame(capture.picture), "vector": vector}
-        return seen, float(terms @ self._weights), ending
+        return seen, float(terms @ self._reward_weights), ending
 
 
 gymnasium.register("Arena-v0", Arena)

@@ -36,13 +36,13 @@ def game_seed(seed: int, number: int) -> int:
     return derive_seed(seed, _EVALUATION, number)
 
 
-def summary(games: list[Episode]) -> Scores:
-    scores = [game.score for game in games]
+def summary(episodes: list[Episode]) -> Scores:
+    scores = [episode.score for episode in episodes]
     return {
         "mean": fmean(scores),
         "median": median(scores),
         "scores": scores,
-        "lengths": [game.length for game in games],
+        "lengths": [episode.length for episode in episodes],
     }
 
 
@@ -71,13 +71,13 @@ def evaluate(
         # A waiting PyTorch thread would spin on the cores that the emulators' threads need.
         cleanup.callback(torch.set_num_threads, torch.get_num_threads())
         torch.set_num_threads(1)
-        tick_s = manifest.contract.tick_s
+        tick_s = manifest.spec.tick_s
         film = cleanup.enter_context(closing(Video(Path(video), tick_s))) if video else None
 
-        def open_game(number: int) -> Emulator:
+        def open_env(number: int) -> Emulator:
             camera = film.add if film and number == 0 else None
             emulator = open_emulator(env, 1, game_seed(seed, number), camera)
-            manifest.admit(emulator.contract, f"{env.id}, as it is now,")
+            manifest.spec.admit(emulator.spec, f"{env.id}, as it is now,")
             return emulator
 
-        return summary(play_episodes(open_game, policy.act, episodes))
+        return summary(play_episodes(open_env, policy, episodes))

@@ -14,23 +14,44 @@ from torch import Tensor, nn
 from mikiri.agent import trained_policy
 from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_core.config.run import GYM, Config
-from mikiri_core.networks.inputs import as_blocks
-from mikiri_core.networks.network import Network
-from mikiri_core.spec import NO_FRAME, EnvSpec
+from mikiri_core.networks.inputs import ObservationBatch, as_blocks
+from mikiri_core.policy import Policy
+from mikiri_core.spec import FRAME, EnvSpec
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Exported(nn.Module):
-    def __init__(self, network: Network) -> None:
-        super().__init__()
-        self.network = network
+    """One step of a policy. It takes only the inputs that its network reads."""
 
-    def forward(
-        self, frames: Tensor | None = None, vectors: Tensor | None = None
-    ) -> tuple[Tensor, Tensor]:
-        preferences = self.network(None if frames is None else as_blocks(frames), vectors)[:, 0]
-        return preferences.argmax(1), preferences
+    def __init__(self, policy: Policy) -> None:
+        super().__init__()
+        network, spec = policy.network, policy.network.spec
+        self.network, self._preferences = network, policy.algorithm.preferences
+        self._images = ["frames" if image.name == FRAME else image.name for image in spec.images]
+        self.examples = {
+            name: torch.zeros(2, spec.stack, *image.shape, dtype=torch.uint8)
+            for name, image in zip(self._images, spec.images, strict=True)
+        }
+        if network.main.readings:
+            self.examples["vectors"] = torch.zeros(2, spec.stack, spec.readings_size)
+        if network.main.actions:
+            self.examples["previous_action"] = torch.zeros(2, len(spec.actions), dtype=torch.int64)
+        if network.state_size:
+            self.examples["state"] = torch.zeros(2, network.state_size)
+
+    def forward(self, inputs: list[Tensor]) -> tuple[Tensor, ...]:
+        given, choices = dict(zip(self.examples, inputs, strict=True)), self.network.choices
+        unread = torch.zeros(inputs[0].shape[0], 1, dtype=torch.int64)
+        images = tuple(as_blocks(given[name]) for name in self._images)
+        outputs, states = self.network(
+            ObservationBatch(images, given.get("vectors", unread)),
+            given.get("previous_action", unread)[:, None],
+            given.get("state", unread),
+        )
+        preferences = self._preferences(outputs)[:, 0]
+        action = preferences.masked_fill(~choices.exists, -torch.inf).argmax(2).squeeze(1)
+        return action, choices.flat(preferences), *([states[:, 0]] if "state" in given else [])
 
 
 def export(
@@ -38,25 +59,21 @@ def export(
 ) -> Path:
     """Writes agent.onnx, agent.safetensors and agent.json, by default into the run's `export`."""
     folder = RunFolder(Path(run))
-    arrays, manifest = trained_policy(folder, best=best).network.arrays(), folder.manifest()
-    network, contract = Network(manifest, bf16=False), manifest.contract
-    network.load(arrays)
-    inputs = {}
-    if network.main.frames:
-        inputs["frames"] = torch.zeros(2, contract.stack, *contract.frame, dtype=torch.uint8)
-    if network.main.vectors:
-        inputs["vectors"] = torch.zeros(2, contract.stack, contract.vector)
-    about = json.dumps(_description(folder.config(), contract, inputs), indent=2)
+    policy = trained_policy(folder, best=best, precision="fp32")
+    model = Exported(policy).eval()
+    description = _description(folder.config(), policy, model.examples)
+    about = json.dumps(description, indent=2)
 
     out = Path(to) if to else folder.path / "export"
     out.mkdir(parents=True, exist_ok=True)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):  # They are about the exporter's own insides.
         program = torch.onnx.export(
-            Exported(network).eval(),
-            kwargs=inputs,
-            output_names=["action", "preferences"],
-            dynamic_shapes={name: {0: "batch"} for name in inputs},
+            model,
+            (list(model.examples.values()),),
+            input_names=list(description["inputs"]),
+            output_names=list(description["outputs"]),
+            dynamic_shapes=([{0: "batch"}] * len(model.examples),),
             verbose=False,
         )
     assert program
@@ -64,57 +81,60 @@ def export(
         node.metadata_props.clear()  # Stack traces, with the paths of this machine.
     program.model.metadata_props["mikiri"] = about
     program.save(out / "agent.onnx", external_data=False)
-    plain = {name: array.copy(order="C") for name, array in arrays.items()}
+    plain = {name: array.copy(order="C") for name, array in policy.network.arrays().items()}
     (out / "agent.safetensors").write_bytes(safetensors.numpy.save(plain, {"mikiri": about}))
     (out / "agent.json").write_text(about + "\n", encoding="utf-8")
     return out
 
 
-def _description(config: Config, contract: EnvSpec, inputs: dict[str, Tensor]) -> dict[str, Any]:
-    is_actor = config.learner.algo == "ac"
+def _description(config: Config, policy: Policy, inputs: dict[str, Tensor]) -> dict[str, Any]:
+    spec, draws = policy.network.spec, policy.algorithm.is_stochastic
+    outputs = {
+        "action": "The index of the largest preference, into `actions`.",
+        "preferences": "Logits: mikiri draws from their softmax." if draws else "Action values.",
+    }
+    if "state" in inputs:
+        outputs["next_state"] = "The next step's `state`. A new game starts with zeros."
     return {
         "format": FORMAT,
-        "game": contract.game,
+        "game": spec.game,
         "inputs": {
             name: {"shape": ["batch", *example.shape[1:]], "type": str(example.numpy().dtype)}
             for name, example in inputs.items()
         },
-        "preprocessing": _preprocessing(config, contract),
-        "outputs": {
-            "action": "The index of the largest preference, into `actions`.",
-            "preferences": "Logits: mikiri draws from their softmax."
-            if is_actor
-            else "Action values.",
-        },
-        "actions": contract.actions,
-        "seconds_per_step": contract.tick_s,
+        "preprocessing": _preprocessing(config, spec),
+        "outputs": outputs,
+        "actions": spec.choice_names,
+        "seconds_per_step": spec.tick_s,
         "network": config.network.model_dump(),
     }
 
 
-def _preprocessing(config: Config, contract: EnvSpec) -> list[str]:
+def _preprocessing(config: Config, spec: EnvSpec) -> list[str]:
     env, steps = config.env, []
-    if contract.frame != NO_FRAME:
+    if spec.images:
         if env.is_real_game:
             steps.append("Capture the window's picture, without its borders.")
         elif env.id.startswith(GYM):
             steps.append("Take the observation's first image, scaled from its bounds to 0-255.")
         else:
             steps.append("Hold an action for 4 frames, and take the maximum of the last two.")
-        if contract.view:
-            steps.append(f"Keep {contract.view}: left, top, right and bottom, as fractions.")
-        colour = "RGB" if contract.frame[2] == 3 else "grey (ITU-R BT.601)"
+        if spec.view:
+            steps.append(f"Keep {spec.view}: left, top, right and bottom, as fractions.")
+        colour = "RGB" if spec.images[0].shape[2] == 3 else "grey (ITU-R BT.601)"
         steps.append(f"Resize to {env.size}x{env.size} by area, in {colour}. Keep bytes, 0-255.")
         if env.threshold:
             steps.append(f"Set pixels from {env.threshold} up to 255, and the rest to 0.")
-    if contract.vector and env.is_real_game:
+    if spec.readings and env.is_real_game:
         steps.append(
-            f"The vector has, for each of {list(contract.readings)}, its reading (0 if unknown) and"
+            f"The vector has, for each of {spec.hud_readings}, its reading (0 if unknown) and"
             " 1 if it is known; then, for each action, 1 if it was the last or is still held."
         )
-    elif contract.vector:
+    elif spec.readings:
         steps.append("The vector is all but that image, flattened by `gymnasium.spaces.flatten`.")
     steps.append(f"Stack the last {env.stack}, oldest first. A new game repeats its first.")
+    if config.network.previous_action:
+        steps.append("`previous_action` is the last step's `action`, and 0 in a new game.")
     if env.serve:
         steps.append("After a lost life, press FIRE in place of the agent's action.")
     return steps

@@ -11,8 +11,9 @@ from mikiri import presets, profiles
 from mikiri_actors.envs.atari import check_game
 from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_core.config.run import GYM, REAL_GAME, Config
-from mikiri_core.config.schema import merged, read_toml, validated
+from mikiri_core.config.schema import merged, read_toml
 from mikiri_core.errors import MikiriError
+from mikiri_learner.algorithms import checked_config
 
 RUNS = Path("runs")
 _SOURCE = "The settings"
@@ -87,16 +88,21 @@ def resolve(
     `head_start` is given where the agent can already play, and holds what it was made with.
     """
     shipped, asked = _of_target(target)
-    validated(Config, merged(shipped, asked), target)
+    checked_config(merged(shipped, asked), target)
     if preset:
         asked = merged(
             asked, presets.from_file(Path(preset)) if is_file(preset) else presets.named(preset)
         )
     if folder and folder.holds_a_run:
         base = folder.config().model_dump()
+        if _is_profile(target):  # A reward term that is gone takes its weight with it.
+            terms, learner = asked["learner"]["reward_weights"], base["learner"]
+            learner["reward_weights"] = {
+                t: w for t, w in learner["reward_weights"].items() if t in terms
+            }
     else:
         shipped = merged(shipped, head_start or {})
-        wish = validated(Config, merged(shipped, asked, overrides), _SOURCE)
+        wish = checked_config(merged(shipped, asked, overrides), _SOURCE)
         kind, algo = wish.env.id.rpartition(":")[0].partition(":")[0] or "ale", wish.learner.algo
         is_ahead = "head-start" if head_start is not None else ""
         gpu = "gpu" if kind == "ale" and wish.cluster.device != "cpu" and _has_gpu() else ""
@@ -105,7 +111,7 @@ def resolve(
     # A new budget replaces the old one whole, or an old limit would still end the run.
     for layer in (asked, overrides):
         values["budget"] = layer.get("budget", values.get("budget", {}))
-    return validated(Config, values, _SOURCE)
+    return checked_config(values, _SOURCE)
 
 
 def profile_of(target: str, config: Config) -> str:

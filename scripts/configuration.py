@@ -5,7 +5,7 @@ import json
 from pydantic import BaseModel
 
 from mikiri import presets
-from mikiri_core.config.run import Config
+from mikiri_learner.algorithms import config_model
 
 LAYERS = {"gym": "`gym:`", "game": "`game:`", "ac": "`ac`", "ale-ac": "`ac`, ALE", "gpu": "GPU"}
 
@@ -48,8 +48,8 @@ def shown(value: object) -> str:
 def page() -> str:
     layers = [presets.layers(name) for name in LAYERS]
     head = ["Key", "Default", *LAYERS.values(), "Meaning"]
-    tables: dict[str, type[BaseModel]] = {"": Config}
-    for name, field in Config.model_fields.items():
+    tables: dict[str, type[BaseModel]] = {"": config_model()}
+    for name, field in config_model().model_fields.items():
         if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
             tables[name] = field.annotation
 

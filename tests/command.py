@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import psutil
-import tomli_w
+import tomlkit
 
 from mikiri_core.config.schema import merged
 from tests.makers import SMALL, toy_id
@@ -46,7 +46,7 @@ def refusal(*arguments, **options):
 
 def toy_file(folder, toy="Cue", **tables):
     path = folder / "toy.toml"
-    path.write_text(tomli_w.dumps(merged(SMALL, {"env": {"id": toy_id(toy)}}, tables)))
+    path.write_text(tomlkit.dumps(merged(SMALL, {"env": {"id": toy_id(toy)}}, tables)))
     return path
 
 

@@ -65,9 +65,20 @@ class Broken(Cue):
         raise RuntimeError("the cartridge fell out")
 
 
+class Chatty(Cue):
+    """Its actions start at 5, and its info changes shape."""
+
+    action_space = spaces.Discrete(3, start=5)
+
+    def step(self, action):
+        assert type(action) is int and action in self.action_space
+        info = {"path": np.zeros(action)} | ({"end": "tired"} if action == 6 else {})
+        return *super().step(action - 5)[:-1], info
+
+
 def screen(game, step):
     return np.random.default_rng([game, step]).integers(256, size=(36, 36), dtype=np.uint8)
 
 
-for toy in (Cue, Counter, Broken):
+for toy in (Cue, Counter, Broken, Chatty):
     gymnasium.register(f"{toy.__name__}-v0", toy)

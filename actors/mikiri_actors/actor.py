@@ -8,6 +8,7 @@ from mikiri_actors.chunk_builder import ChunkBuilder
 from mikiri_actors.envs.base import Env
 from mikiri_actors.link import Link
 from mikiri_core.chunk import WeightsVersion
+from mikiri_core.spec import Decision, Observation
 
 
 class Chooser(Protocol):
@@ -18,7 +19,9 @@ class Chooser(Protocol):
 
     def load(self, weights: bytes) -> None: ...
 
-    def act(self, frames: np.ndarray, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
+    def act(
+        self, observation: Observation, previous_actions: np.ndarray, is_first: np.ndarray, /
+    ) -> Decision: ...
 
 
 class Actor:
@@ -26,32 +29,33 @@ class Actor:
         self._env = env
         self._policy = policy
         self._link = link
-        self._builder = ChunkBuilder(env.contract, env.count)
-        self._log_probs = np.zeros(env.count, np.float32)
+        self._builder = ChunkBuilder(env.spec, env.count)
+        self._decision: Decision | None = None
 
     def step(self) -> bool:
-        """Plays one step of every game. Returns False if it has to wait."""
+        """Plays one step of every environment. Returns False if it has to wait."""
         if weights := self._link.sync(self._policy.version):
             self._policy.load(weights)
         version = self._policy.version
         if version is None or self._link.must_wait or not (step := self._env.poll()):
             return False
 
-        chunks = (
-            self._builder.record(step.outcome, self._log_probs, version) if step.outcome else []
-        )
+        chunks = []
+        if step.outcome and self._decision:
+            chunks += self._builder.record(step.outcome, self._decision, version)
         if step.interrupted:
             chunks += self._builder.cut(version)
         if step.abandoned:
             self._builder.forget_scores()
         if step.observation:
-            actions, self._log_probs = self._policy.act(*self._builder.stacks(step.observation))
-            self._env.act(actions)
+            past = self._builder.observe(step.observation)
+            self._decision = self._policy.act(step.observation, *past)
+            self._env.act(self._decision.actions)
         self._link.send(chunks)
         return True
 
     def close(self) -> None:
-        """Stops playing, and sends the steps of the games that are not over."""
+        """Stops playing, and sends the steps of the episodes that are not over."""
         self._env.close()
         if self._policy.version:
             self._link.send(self._builder.cut(self._policy.version))

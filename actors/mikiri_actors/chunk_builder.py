@@ -1,24 +1,32 @@
-"""Keeps each game's recent past, and cuts it into chunks."""
+"""Keeps each environment's recent past, and cuts it into chunks."""
 
 import numpy as np
-from jaxtyping import Float32, UInt8
+from jaxtyping import Bool, Int32
 
-from mikiri_actors.envs.base import Observation, Outcome
+from mikiri_actors.envs.base import Outcome
 from mikiri_core.chunk import CHUNK_STEPS, Chunk, End, Episode, WeightsVersion
-from mikiri_core.spec import EnvSpec
+from mikiri_core.spec import Decision, EnvSpec, Observation
 
 
 class ChunkBuilder:
-    def __init__(self, contract: EnvSpec, count: int) -> None:
-        self._stack = contract.stack
+    def __init__(self, spec: EnvSpec, count: int) -> None:
+        self._stack, self._idle, self._first_choices = (
+            spec.stack,
+            spec.idle_action,
+            spec.first_choices,
+        )
         self._envs = np.arange(count)
-        seen, steps = (count, contract.stack + CHUNK_STEPS), (count, CHUNK_STEPS)
-        self._frames = np.zeros((*seen, *contract.frame), np.uint8)
-        self._vectors = np.zeros((*seen, contract.vector), np.float32)
-        self._actions = np.zeros(steps, np.int32)
-        self._log_probs = np.zeros(steps, np.float32)
-        self._rewards = np.zeros((*steps, len(contract.reward_terms)), np.float32)
+        seen, steps = (count, spec.stack + CHUNK_STEPS), (count, CHUNK_STEPS)
+        groups = len(spec.actions)
+        self._seen = [np.zeros((*seen, *image.shape), np.uint8) for image in spec.images]
+        self._seen += [np.zeros((*seen, spec.readings_size), np.float32)]
+        self._masks = np.ones((count, CHUNK_STEPS + 1, len(spec.choices)), bool)
+        self._actions = np.zeros((count, 1 + CHUNK_STEPS, groups), np.int32)  # The one before, too.
+        self._chosen_by = np.zeros((*steps, groups), np.uint8)
+        self._log_probs = np.zeros((*steps, groups), np.float32)
+        self._rewards = np.zeros((*steps, len(spec.reward_terms)), np.float32)
         self._life_lost = np.zeros(steps, bool)
+        self._states = [np.zeros(0, np.float32)] * count
         self._filled = np.zeros(count, np.int64)
         # First chunks differ in length, so that later ones arrive evenly and not in bursts.
         self._limit = CHUNK_STEPS - self._envs * CHUNK_STEPS // count
@@ -26,69 +34,86 @@ class ChunkBuilder:
         self._scores = np.zeros(count)
         self._lengths = np.zeros(count, np.int64)
 
-    def stacks(
+    def observe(
         self, now: Observation
-    ) -> tuple[UInt8[np.ndarray, "N S H W C"], Float32[np.ndarray, "N S V"]]:
-        """What the agent sees. A game with no past sees its first observation repeated."""
-        if self._has_no_past.any():
-            new = np.flatnonzero(self._has_no_past)
-            self._frames[new, : self._stack] = now.frames[new, None]
-            self._vectors[new, : self._stack] = now.vectors[new, None]
-            self._has_no_past[:] = False
-        at = self._envs[:, None], self._filled[:, None] + np.arange(self._stack)
-        return self._frames[at], self._vectors[at]
+    ) -> tuple[Int32[np.ndarray, "N groups"], Bool[np.ndarray, "N"]]:
+        """Begins a step. Returns the previous actions, and which environments have no past."""
+        is_first, self._has_no_past = self._has_no_past, np.zeros_like(self._has_no_past)
+        for env in np.flatnonzero(is_first).tolist():
+            for kept, new in zip(self._seen, (*now.images, now.readings), strict=True):
+                kept[env, : self._stack] = new[env]
+            self._actions[env, 0] = self._idle
+        self._note_mask(now)
+        return self._actions[self._envs, self._filled], is_first
 
-    def record(
-        self, outcome: Outcome, log_probs: Float32[np.ndarray, "N"], weights: WeightsVersion
-    ) -> list[Chunk]:
-        """Adds a step to each game, and returns the chunks that it completes."""
-        step, capture = (self._envs, self._filled), (self._envs, self._filled + self._stack)
-        self._frames[capture], self._vectors[capture] = outcome.after
-        self._actions[step] = outcome.actions
-        self._log_probs[step] = log_probs
+    def record(self, outcome: Outcome, decision: Decision, weights: WeightsVersion) -> list[Chunk]:
+        """Adds a step to each environment, and returns the chunks that it completes."""
+        for env in np.flatnonzero(self._filled == 0).tolist():
+            self._states[env] = decision.state[env].copy()
+        step, after = (self._envs, self._filled), outcome.after
+        for kept, new in zip(self._seen, (*after.images, after.readings), strict=True):
+            kept[self._envs, self._filled + self._stack] = new
+        self._actions[self._envs, self._filled + 1] = outcome.actions
+        self._chosen_by[step] = outcome.chosen_by
+        self._log_probs[step] = decision.log_probs
         self._rewards[step] = outcome.rewards
         self._life_lost[step] = outcome.life_lost
         self._filled += 1
+        self._note_mask(after)
         self._scores += outcome.points
         self._lengths += 1
 
         chunks = []
-        for env_index, end, cause in outcome.endings:
-            result = Episode(float(self._scores[env_index]), int(self._lengths[env_index]), cause)
-            chunks.append(self._take(env_index, end, weights, result))
-            self._scores[env_index] = self._lengths[env_index] = 0
-            self._has_no_past[env_index] = True
+        for env, end, cause in outcome.endings:
+            episode = Episode(float(self._scores[env]), int(self._lengths[env]), cause)
+            chunks.append(self._take(env, end, weights, episode))
+            self._scores[env] = self._lengths[env] = 0
+            self._has_no_past[env] = True
         full = np.flatnonzero(self._filled == self._limit).tolist()
-        return chunks + [self._take(env_index, End.FULL, weights) for env_index in full]
+        return chunks + [self._take(env, End.FULL, weights) for env in full]
 
     def cut(self, weights: WeightsVersion) -> list[Chunk]:
-        """Ends every open chunk early. The games go on, with their scores but with no past."""
+        """Ends every open chunk early. The episodes go on, with their scores but with no past."""
         self._has_no_past[:] = True
-        return [
-            self._take(env_index, End.CUT, weights)
-            for env_index in np.flatnonzero(self._filled).tolist()
-        ]
+        return [self._take(env, End.CUT, weights) for env in np.flatnonzero(self._filled).tolist()]
 
     def forget_scores(self) -> None:
         self._scores[:] = self._lengths[:] = 0
 
+    def _note_mask(self, observation: Observation) -> None:
+        self._masks[self._envs, self._filled] = (
+            True if observation.mask is None else observation.mask
+        )
+
     def _take(
-        self, env_index: int, end: End, weights: WeightsVersion, result: Episode | None = None
+        self, env: int, end: End, weights: WeightsVersion, episode: Episode | None = None
     ) -> Chunk:
-        steps = self._filled[env_index]
+        steps = self._filled[env]
+        seen = [kept[env, : steps + self._stack].copy() for kept in self._seen]
+        actions, masks = (
+            self._actions[env, : steps + 1].copy(),
+            self._masks[env, : steps + 1].copy(),
+        )
+        # A person may do what the mask forbids the agent.
+        masks[np.arange(steps)[:, None], self._first_choices + actions[1:]] = True
         chunk = Chunk(
-            frames=self._frames[env_index, : steps + self._stack].copy(),
-            vectors=self._vectors[env_index, : steps + self._stack].copy(),
-            actions=self._actions[env_index, :steps].copy(),
-            log_probs=self._log_probs[env_index, :steps].copy(),
-            rewards=self._rewards[env_index, :steps].copy(),
-            life_lost=self._life_lost[env_index, :steps].copy(),
+            images=tuple(seen[:-1]),
+            readings=seen[-1],
+            masks=masks,
+            state=self._states[env],
+            previous_action=actions[0],
+            actions=actions[1:],
+            chosen_by=self._chosen_by[env, :steps].copy(),
+            log_probs=self._log_probs[env, :steps].copy(),
+            rewards=self._rewards[env, :steps].copy(),
+            life_lost=self._life_lost[env, :steps].copy(),
             end=end,
             weights=weights,
-            episode=result,
-            env_index=env_index,
+            episode=episode,
+            env_index=env,
         )
-        self._frames[env_index, : self._stack] = chunk.frames[steps:]
-        self._vectors[env_index, : self._stack] = chunk.vectors[steps:]
-        self._filled[env_index], self._limit[env_index] = 0, CHUNK_STEPS
+        for kept, taken in zip(self._seen, seen, strict=True):
+            kept[env, : self._stack] = taken[steps:]
+        self._actions[env, 0] = actions[-1]
+        self._filled[env], self._limit[env] = 0, CHUNK_STEPS
         return chunk

@@ -1,48 +1,82 @@
-"""Playing whole games for their scores."""
+"""Playing whole episodes for their scores."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from mikiri_actors.chunk_builder import ChunkBuilder
 from mikiri_actors.envs.base import Emulator
-from mikiri_core.chunk import Episode, WeightsVersion
+from mikiri_core.chunk import Episode
+from mikiri_core.spec import Decision, Observation
 
 EPISODES_AT_ONCE = 32
 
-Choose = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+
+class Player(Protocol):
+    """What is needed of a policy."""
+
+    def act(
+        self, observation: Observation, previous_actions: np.ndarray, is_first: np.ndarray, /
+    ) -> Decision: ...
+
+    def keep(self, rows: Sequence[int], /) -> None: ...
 
 
-def play_episodes(
-    open_game: Callable[[int], Emulator], choose: Choose, count: int
-) -> list[Episode]:
-    """Plays games 0 to `count - 1` to their ends, each in an emulator of its own.
+@dataclass
+class _Playing:
+    number: int
+    emulator: Emulator
+    observation: Observation
+    previous_action: np.ndarray
+    score: float = 0.0
+    length: int = 0
 
-    Taking the first games that a vector of emulators finishes would favour short ones.
+
+def play_episodes(open_env: Callable[[int], Emulator], policy: Player, count: int) -> list[Episode]:
+    """Plays episodes 0 to `count - 1` to their ends, each in an emulator of its own.
+
+    Taking the first episodes that a vector of emulators finishes would favour short ones.
     """
+
+    def begin(number: int) -> _Playing:
+        emulator = open_env(number)
+        observation = emulator.poll().observation
+        assert observation
+        return _Playing(number, emulator, observation, emulator.spec.idle_action)
+
     results: dict[int, Episode] = {}
-    playing: dict[int, tuple[Emulator, ChunkBuilder]] = {}
-    while len(results) < count:
-        while len(playing) < min(EPISODES_AT_ONCE, count - len(results)):
-            emulator = open_game(number := len(results) + len(playing))
-            playing[number] = emulator, ChunkBuilder(emulator.contract, 1)
-
-        stacks = []
-        for number, (emulator, builder) in list(playing.items()):
-            outcome, observation, *_ = emulator.poll()
-            chunks = (
-                builder.record(outcome, np.zeros(1, np.float32), WeightsVersion(0, 0))
-                if outcome
-                else []
-            )
-            if chunks and chunks[0].episode:
-                results[number] = chunks[0].episode
-                playing.pop(number)[0].close()
-            elif observation:
-                stacks.append(builder.stacks(observation))
-
-        if stacks:
-            actions, _ = choose(*map(np.concatenate, zip(*stacks, strict=True)))
-            for (emulator, _), action in zip(playing.values(), actions[:, None], strict=True):
-                emulator.act(action)
+    waiting = iter(range(EPISODES_AT_ONCE, count))
+    rows = [begin(number) for number in range(min(EPISODES_AT_ONCE, count))]
+    while rows:
+        previous_actions = np.array([row.previous_action for row in rows])
+        is_first = np.array([not row.length for row in rows])
+        decision = policy.act(
+            _joined([row.observation for row in rows]), previous_actions, is_first
+        )
+        for row, action in zip(rows, decision.actions, strict=True):
+            row.emulator.act(action[None])
+            row.previous_action = action
+        for place, row in enumerate(rows):
+            outcome, observation, *_ = row.emulator.poll()
+            assert outcome and observation
+            row.observation = observation
+            row.score += float(outcome.points[0])
+            row.length += 1
+            for ending in outcome.endings:
+                results[row.number] = Episode(row.score, row.length, ending.cause)
+                row.emulator.close()
+                if (number := next(waiting, None)) is not None:
+                    rows[place] = begin(number)
+        going_on = [place for place, row in enumerate(rows) if row.number not in results]
+        if len(going_on) < len(rows):
+            rows = [rows[place] for place in going_on]
+            policy.keep(going_on)
     return [results[number] for number in range(count)]
+
+
+def _joined(observations: Sequence[Observation]) -> Observation:
+    images, readings, masks = zip(*observations, strict=True)
+    mask = None if masks[0] is None else np.concatenate(masks)
+    by_image = zip(*images, strict=True)
+    return Observation(tuple(map(np.concatenate, by_image)), np.concatenate(readings), mask)

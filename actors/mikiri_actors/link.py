@@ -26,23 +26,21 @@ class Link(Protocol):
 class PacedLink:
     """An emulator's link. It has the actor wait while the learner is behind or Redis is down."""
 
-    def __init__(
-        self, store: Store, stream: str, contract: EnvSpec, window: int, envs: int
-    ) -> None:
+    def __init__(self, store: Store, stream: str, spec: EnvSpec, window: int, envs: int) -> None:
         self.must_wait = True
         self.envs = envs
         self.steps = 0
         self.weights: WeightsVersion | None = None
         self._store = store
         self._producer = Producer(store, stream)
-        self._codec = ChunkCodec(contract)
+        self._codec = ChunkCodec(spec)
         self._window = window
         self._number = 0
         self._unsent: dict[int, bytes] = {}
         self._ended_envs: set[int] | None = None
 
     def wind_down(self) -> None:
-        """From now on it sends only the games that are under way. `games` counts them down."""
+        """From now on it sends only the episodes that are under way. `envs` counts them down."""
         self._ended_envs = set()
         if not self.steps:
             self.envs = 0

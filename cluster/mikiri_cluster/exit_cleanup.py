@@ -8,7 +8,7 @@ class ExitCleanup:
 
     def __init__(self, *command: object) -> None:
         self._shell = subprocess.Popen(
-            ["sh", "-c", 'read _; "$@"', "tether", *map(str, command)],
+            ["sh", "-c", 'read _; "$@"', "exit-cleanup", *map(str, command)],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

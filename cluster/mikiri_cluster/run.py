@@ -25,9 +25,10 @@ from mikiri_core.errors import MikiriError, did_you_mean
 from mikiri_core.process import stop_on_signals
 from mikiri_core.recording import Recording
 from mikiri_core.spec import EnvSpec, Manifest
+from mikiri_learner.algorithms import new_manifest
 from mikiri_replay.store import Server
 
-# What a run's stored steps and weights depend on, beside its contract.
+# What a run's stored steps and weights depend on, beside its spec.
 _FIXED: Any = {"seed": True, "network": True, "env": set(EnvConfig.SHAPING), "learner": {"algo"}}
 
 log = logging.getLogger("mikiri")
@@ -35,7 +36,7 @@ log = logging.getLogger("mikiri")
 
 def train(
     config: Config,
-    contract: EnvSpec,
+    spec: EnvSpec,
     folder: RunFolder,
     *,
     redis_url: str | None = None,
@@ -53,7 +54,7 @@ def train(
             "Training runs on Linux and macOS. On Windows, start Docker Desktop, run"
             " `docker compose up` in mikiri's folder, and join it with `mikiri host`."
         )
-    _check_reward_terms(config, contract)
+    _check_reward_terms(config, spec)
     if redis_url := redis_url or url_from_environment():
         with closing(Server(redis_url)) as server:
             server.check_version()
@@ -63,9 +64,9 @@ def train(
     with _naming_a_full_disk(folder), ExitStack() as cleanup:
         lock = cleanup.enter_context(folder.claim())
         if folder.holds_a_run:
-            manifest, progress = _resumed(folder, config, contract)
+            manifest, progress = _resumed(folder, config, spec)
         else:
-            manifest, progress = _new(config, contract)
+            manifest, progress = _new(config, spec)
         has_checkpoint = bool(folder.checkpoint())
         if progress.starts:
             log.warning(f"Going on with the run in {folder.path}. Another --run starts a new one.")
@@ -136,29 +137,32 @@ def _naming_a_full_disk(folder: RunFolder) -> Iterator[None]:
         ) from error
 
 
-def _new(config: Config, contract: EnvSpec) -> tuple[Manifest, Progress]:
-    manifest = Manifest(run_id=secrets.token_hex(6), contract=contract, network=config.network)
-    return manifest, Progress(status=Status(run_id=manifest.run_id, game=contract.game))
+def _new(config: Config, spec: EnvSpec) -> tuple[Manifest, Progress]:
+    manifest = new_manifest(config, spec, secrets.token_hex(6))
+    return manifest, Progress(status=Status(run_id=manifest.run_id, game=spec.game))
 
 
-def _resumed(folder: RunFolder, config: Config, contract: EnvSpec) -> tuple[Manifest, Progress]:
+def _resumed(folder: RunFolder, config: Config, spec: EnvSpec) -> tuple[Manifest, Progress]:
     manifest = folder.manifest()
-    # config.toml may have been edited, so the network is taken from the manifest.
-    before = folder.config().model_copy(update={"network": manifest.network})
-    if found := first_difference(
-        before.model_dump(include=_FIXED), config.model_dump(include=_FIXED)
-    ):
+    # config.toml may have been edited, so the network and the algorithm are the manifest's.
+    before = folder.config().model_dump(include=_FIXED)
+    before |= {"network": manifest.network.model_dump(), "learner": {"algo": manifest.algo}}
+    if found := first_difference(before, config.model_dump(include=_FIXED)):
         key, old, new = found
         raise MikiriError(
             f"{folder.path} holds a run whose {key} is {old}, not {new}. Give another --run."
         )
-    manifest.admit(contract, f"{contract.game}, as it is now,")
-    return manifest, folder.progress()
+    changed = manifest.with_spec(spec, f"{spec.game}, as it is now,")
+    if changed != manifest:
+        log.warning(
+            f"Weights and replay are carried over by name. {spec.changes_from(manifest.spec)}"
+        )
+    return changed, folder.progress()
 
 
-def _check_reward_terms(config: Config, contract: EnvSpec) -> None:
-    for term in config.learner.reward_weights.keys() - contract.reward_terms:
+def _check_reward_terms(config: Config, spec: EnvSpec) -> None:
+    for term in config.learner.reward_weights.keys() - spec.reward_terms:
         raise MikiriError(
-            f'learner.reward_weights: {contract.game} has no reward term "{term}".'
-            + did_you_mean(term, contract.reward_terms)
+            f'learner.reward_weights: {spec.game} has no reward term "{term}".'
+            + did_you_mean(term, spec.reward_terms)
         )

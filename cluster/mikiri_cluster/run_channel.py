@@ -44,15 +44,15 @@ class ActorRegistry:
 
     def _actor(self, actor: ActorReport) -> Player:
         player = Player(name=actor.name, state=actor.state, where=actor.where, games=0)
-        if not actor.play:
+        if not actor.progress:
             return player
-        now, counts, weights = time.monotonic(), self._counts[actor.start], actor.play.weights
-        counts.append((now, actor.play.steps))
+        now, counts, weights = time.monotonic(), self._counts[actor.start], actor.progress.weights
+        counts.append((now, actor.progress.steps))
         while len(counts) > 2 and now - counts[0][0] > RATE_WINDOW_S:
             counts.popleft()
         then, steps_then = counts[0]
-        player.games = actor.play.envs
-        player.steps_per_s = (actor.play.steps - steps_then) / (now - then) if now > then else 0
+        player.games = actor.progress.envs
+        player.steps_per_s = (actor.progress.steps - steps_then) / (now - then) if now > then else 0
         player.heard_s = now - actor.heard_at
         if weights and self._newest and weights.learner_start == self._newest.learner_start:
             player.weight_lag = self._lag(weights.number)

@@ -1,4 +1,4 @@
-"""Keeps a crew working until the budget is spent, and records what it does."""
+"""Keeps a pool of workers going until the budget is spent, and records what it does."""
 
 import errno
 import logging

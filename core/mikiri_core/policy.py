@@ -1,78 +1,169 @@
 """Picking actions with the learner's weights."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Protocol
+
 import numpy as np
 import torch
-from jaxtyping import Float32, Int64, UInt8
+from jaxtyping import Bool, Float, Float32, Int
 from numpy.typing import ArrayLike
+from torch import Tensor
 
 from mikiri_core.chunk import WeightsVersion
-from mikiri_core.device import uses_bf16
+from mikiri_core.config.run import NetworkConfig
+from mikiri_core.device import CPU, Capture, eagerly, uses_bf16
+from mikiri_core.networks.carry import load_carried
+from mikiri_core.networks.encoders import ImageEncoder
 from mikiri_core.networks.inputs import ObservationBatch
-from mikiri_core.networks.network import Network
-from mikiri_core.spec import Manifest
-from mikiri_core.tensors import pack, prefixed, under, unpack
+from mikiri_core.networks.network import Network, Outputs
+from mikiri_core.spec import Decision, Head, Manifest, Observation
+from mikiri_core.tensors import pack, prefixed, under, unpack_for
+
+PerChoice = Float[Tensor, "*B groups most"]
 
 
-def pack_weights(network: Network, epsilon: float, version: WeightsVersion, draws: bool) -> bytes:
+class Acting(Protocol):
+    """The part of an algorithm that an actor needs."""
+
+    is_stochastic: bool
+
+    def heads(self, config: NetworkConfig, /) -> dict[str, Head]: ...
+
+    def preferences(self, outputs: Outputs, /) -> PerChoice: ...
+
+    def probabilities(self, preferences: PerChoice, mask: Tensor, /) -> PerChoice: ...
+
+
+def pack_weights(network: Network, epsilon: float, version: WeightsVersion) -> bytes:
     """What `Policy.load` reads."""
-    rest: dict[str, ArrayLike] = {"epsilon": epsilon, "token": version, "draws": draws}
-    return pack(prefixed("network", network.arrays()) | rest)
-
-
-def epsilon_greedy(
-    q: Float32[np.ndarray, "B actions"], epsilon: float, rng: np.random.Generator
-) -> tuple[Int64[np.ndarray, "B"], Float32[np.ndarray, "B"]]:
-    """The actions, and the log of the probability that each had."""
-    count, choices = q.shape
-    greedy = q.argmax(1)
-    actions = np.where(rng.random(count) < epsilon, rng.integers(choices, size=count), greedy)
-    probability = epsilon / choices + (1 - epsilon) * (actions == greedy)
-    return actions, np.log(probability, dtype=np.float32)
-
-
-def from_softmax(
-    logits: Float32[np.ndarray, "B actions"], epsilon: float, rng: np.random.Generator
-) -> tuple[Int64[np.ndarray, "B"], Float32[np.ndarray, "B"]]:
-    """As `epsilon_greedy`, for an actor that draws its action."""
-    odds = np.exp(logits - logits.max(1, keepdims=True), dtype=np.float64)
-    chances = epsilon / odds.shape[1] + (1 - epsilon) * odds / odds.sum(1, keepdims=True)
-    actions = rng.multinomial(1, chances).argmax(1)
-    return actions, np.log(chances[np.arange(len(actions)), actions]).astype(np.float32)
+    rest: dict[str, ArrayLike] = {"epsilon": epsilon, "version": version}
+    return pack(prefixed("network", network.arrays()) | rest | {"spec": network.spec.fingerprint})
 
 
 class Policy:
-    def __init__(self, manifest: Manifest, precision: str, seed: int) -> None:
-        self.network = Network(manifest, uses_bf16(precision, torch.device("cpu")))
+    """Acts for N environments at once, and keeps each one's stack and state on its device."""
+
+    def __init__(
+        self,
+        manifest: Manifest,
+        algorithm: Acting,
+        precision: str,
+        seed: int,
+        device: torch.device = CPU,
+        capture: Capture = eagerly,
+    ) -> None:
+        network = Network(manifest, algorithm.heads(manifest.network), uses_bf16(precision, device))
+        self.network = network.to(device).requires_grad_(False)
+        for encoder in network.modules():
+            if isinstance(encoder, ImageEncoder):
+                encoder.freeze()
+        self.algorithm = algorithm
         self.epsilon = 1.0
-        self.draws = False  # Otherwise it takes the action that it prefers.
         self.version: WeightsVersion | None = None
-        self._contract = manifest.contract
+        self._manifest, self._device, self._capture = manifest, device, capture
         self._rng = np.random.default_rng(seed)
+        self._start_afresh(0)
 
     def load(self, weights: bytes) -> None:
-        arrays = unpack(weights)
-        self.network.load(under("network", arrays))
-        self.epsilon, self.draws = float(arrays["epsilon"]), bool(arrays["draws"])
-        self.version = WeightsVersion(*arrays["token"].tolist())
+        """Takes a broadcast, or a checkpoint, which leaves ε and the version as they are."""
+        arrays, spec = unpack_for(self._manifest, weights)
+        load_carried(self.network, under("network", arrays), spec)
+        if "version" in arrays:
+            self.epsilon = float(arrays["epsilon"])
+            self.version = WeightsVersion(*arrays["version"].tolist())
 
     def warm_up(self) -> None:
         """The first pass is slow, and a real game would not wait for it."""
-        shape = 1, self._contract.stack
-        frames = np.zeros((*shape, *self._contract.frame), np.uint8)
-        self.act(frames, np.zeros((*shape, self._contract.vector), np.float32))
+        spec = self._manifest.spec
+        images = tuple(np.zeros((1, *image.shape), np.uint8) for image in spec.images)
+        observation = Observation(images, np.zeros((1, spec.readings_size), np.float32))
+        self.act(observation, spec.idle_action[None], np.ones(1, bool))
 
+    @torch.inference_mode()
     def act(
-        self, frames: UInt8[np.ndarray, "B S H W C"], vectors: Float32[np.ndarray, "B S V"]
-    ) -> tuple[Int64[np.ndarray, "B"], Float32[np.ndarray, "B"]]:
-        choose = from_softmax if self.draws else epsilon_greedy
-        return choose(self.preferences(frames, vectors), self.epsilon, self._rng)
+        self,
+        observation: Observation,
+        previous_actions: Int[np.ndarray, "N groups"],
+        is_first: Bool[np.ndarray, "N"],
+    ) -> Decision:
+        """An environment that `is_first` forgets its past, and sees its observation repeated."""
+        if len(is_first) != len(self._state):
+            assert is_first.all()
+            self._start_afresh(len(is_first))
+        self._push(ObservationBatch.of(observation.images, observation.readings), is_first)
+        mask = self._allowed
+        if observation.mask is not None:
+            mask = self.network.choices.grouped(self._tensor(observation.mask, bool))
+        # The largest of p / E, for exponential E, is a draw from p.
+        noise = 1 / (self._rng.standard_exponential(mask.shape) + 1e-30)
+        actions, log_probs, state = self._step(
+            self._tensor(previous_actions, np.int64),
+            mask,
+            self._tensor(noise),
+            self._tensor(self.epsilon),
+        )
+        return Decision(*(each.cpu().numpy() for each in (actions, log_probs, state)))
 
+    def keep(self, rows: Sequence[int]) -> None:
+        """Goes on with only these environments."""
+        which = self._tensor(rows, np.int64)
+        self._hold(self._stacks.select(which), self._state[which])
+
+    @torch.inference_mode()
     def preferences(
-        self, frames: UInt8[np.ndarray, "B S H W C"], vectors: Float32[np.ndarray, "B S V"]
-    ) -> Float32[np.ndarray, "B actions"]:
-        """DQN's action values, or an actor's logits."""
-        seen = ObservationBatch.zeros(len(frames), self._contract.stack, self._contract)
-        seen.put(slice(None), frames, vectors)
-        with torch.inference_mode():
-            out: torch.Tensor = self.network(*seen)
-        return out[:, 0].numpy()
+        self,
+        images: tuple[np.ndarray, ...],
+        readings: Float32[np.ndarray, "B N readings"],
+        previous_actions: Int[np.ndarray, "B T groups"] | None = None,
+        state: Float32[np.ndarray, "B state"] | None = None,
+    ) -> PerChoice:
+        """For each stack in these rows of observations, by default as the start of an episode."""
+        spec, size = self._manifest.spec, self.network.state_size
+        rows, steps = len(readings), readings.shape[1] - spec.stack + 1
+        if previous_actions is None:
+            previous_actions = np.tile(spec.idle_action, (rows, steps, 1))
+        if state is None or state.shape[1] != size:
+            state = np.zeros((rows, size), np.float32)
+        tensors = (part.to(self._device) for part in ObservationBatch.of(images, readings).tensors)
+        outputs, _ = self.network(
+            ObservationBatch.of_tensors(*tensors),
+            self._tensor(previous_actions, np.int64),
+            self._tensor(state),
+        )
+        return self.algorithm.preferences(outputs)
+
+    def _decide(
+        self, previous_actions: Tensor, mask: Tensor, noise: Tensor, epsilon: Tensor
+    ) -> tuple[Tensor, ...]:
+        """It can be replayed as a CUDA graph."""
+        before = self._state.clone()
+        outputs, states = self.network(self._stacks, previous_actions[:, None], before)
+        self._state.copy_(states[:, 0])
+        preferred = self.algorithm.probabilities(self.algorithm.preferences(outputs)[:, 0], mask)
+        chances = preferred.lerp(mask / mask.sum(2, keepdim=True), epsilon)
+        actions = (chances * noise).argmax(2, keepdim=True)
+        return actions[..., 0], chances.gather(2, actions)[..., 0].log(), before
+
+    def _push(self, newest: ObservationBatch, is_first: Bool[np.ndarray, "N"]) -> None:
+        for stack, new in zip(self._stacks.tensors, newest.tensors, strict=True):
+            if new.numel():
+                for older, newer in pairwise([*stack.unbind(1), new]):
+                    older.copy_(newer)
+        for row in np.flatnonzero(is_first).tolist():
+            self._state[row] = 0
+            for stack, new in zip(self._stacks.tensors, newest.tensors, strict=True):
+                stack[row] = new[row]
+
+    def _start_afresh(self, count: int) -> None:
+        spec = self._manifest.spec
+        state = torch.zeros(count, self.network.state_size, device=self._device)
+        self._hold(ObservationBatch.empty(spec, count, spec.stack, self._device), state)
+
+    def _hold(self, stacks: ObservationBatch, state: Tensor) -> None:
+        self._stacks, self._state = stacks, state
+        self._allowed = self.network.choices.exists.repeat(len(state), 1, 1)
+        self._step = self._capture(self._decide)
+
+    def _tensor(self, values: ArrayLike, dtype: type = np.float32) -> Tensor:
+        return torch.from_numpy(np.array(values, dtype)).to(self._device)

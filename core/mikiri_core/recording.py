@@ -1,4 +1,4 @@
-"""A file of chunks with their contract: a person's play, or a clip. See docs/formats.md."""
+"""A file of chunks with their spec: a person's play, or a clip. See docs/formats.md."""
 
 import struct
 from collections import Counter
@@ -6,14 +6,17 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import ValidationError
+from pydantic_core import from_json
 
+from mikiri_core import migrations
 from mikiri_core.chunk import BadChunk, Chunk, ChunkCodec, Episode
+from mikiri_core.config.schema import UNREADABLE
 from mikiri_core.errors import MikiriError
 from mikiri_core.spec import EnvSpec
 
 SUFFIX = ".mikiri"
-MAGIC_AND_FORMAT = b"MKRC\x01\x00"
+MAGIC, FORMAT = b"MKRC", 2
+MAGIC_AND_FORMAT = MAGIC + FORMAT.to_bytes(2, "little")
 MAX_FILE_BYTES = 1 << 30
 
 _LENGTH = struct.Struct("<I")
@@ -24,13 +27,13 @@ def part(data: bytes) -> bytes:
     return _LENGTH.pack(len(data)) + data
 
 
-def recording(contract: EnvSpec, chunks: Iterable[bytes] = ()) -> bytes:
-    return b"".join([MAGIC_AND_FORMAT, *map(part, [contract.model_dump_json().encode(), *chunks])])
+def recording(spec: EnvSpec, chunks: Iterable[bytes] = ()) -> bytes:
+    return b"".join([MAGIC_AND_FORMAT, *map(part, [spec.model_dump_json().encode(), *chunks])])
 
 
 class Recording(NamedTuple):
     name: str
-    contract: EnvSpec
+    spec: EnvSpec
     encoded: list[bytes]
 
     @classmethod
@@ -38,18 +41,23 @@ class Recording(NamedTuple):
         if path.stat().st_size > MAX_FILE_BYTES:
             raise MikiriError(f"{path}: a recording may be at most 1 GiB.")
         data = path.read_bytes()
-        if not data.startswith(MAGIC_AND_FORMAT):
-            is_newer = data.startswith(MAGIC_AND_FORMAT[:4])
-            problem = "needs a newer mikiri" if is_newer else "is not a recording"
+        version = int.from_bytes(data[len(MAGIC) : len(MAGIC_AND_FORMAT)], "little")
+        if not (data.startswith(MAGIC) and 1 <= version <= FORMAT):
+            problem = "needs a newer mikiri" if data.startswith(MAGIC) else "is not a recording"
             raise MikiriError(f"{path} {problem}.")
         parts = _parts(data, len(MAGIC_AND_FORMAT))
         try:
-            return cls(str(path), EnvSpec.model_validate_json(next(parts, b"")), list(parts))
-        except ValidationError as error:
+            values = migrations.spec(from_json(next(parts, b"")), version)
+            return cls(str(path), EnvSpec.model_validate(values), list(parts))
+        except UNREADABLE as error:
             raise MikiriError(f"{path} is damaged: its header cannot be read.") from error
 
-    def chunks(self) -> Iterator[Chunk]:
-        codec = ChunkCodec(self.contract)
+    def codec(self, spec: EnvSpec | None = None) -> ChunkCodec:
+        """It reads this recording's chunks as those of `spec`, by default its own."""
+        return ChunkCodec(spec, [self.spec]) if spec else ChunkCodec(self.spec)
+
+    def chunks(self, spec: EnvSpec | None = None) -> Iterator[Chunk]:
+        codec = self.codec(spec)
         for number, data in enumerate(self.encoded, 1):
             try:
                 yield codec.decode(data)
@@ -70,19 +78,20 @@ def _parts(data: bytes, at: int) -> Iterator[bytes]:
 class RecordingWriter:
     """Each chunk reaches the file as it comes, so a crash loses only the one that was open."""
 
-    def __init__(self, path: Path, contract: EnvSpec) -> None:
+    def __init__(self, path: Path, spec: EnvSpec) -> None:
         self.path = path
         self.steps = 0
-        self.actions: Counter[int] = Counter()
+        self.choices: Counter[int] = Counter()  # By their places in the spec.
+        self._first_choices = spec.first_choices
         self.episodes: list[Episode] = []
         self.is_full = False
-        self._codec = ChunkCodec(contract)
+        self._codec = ChunkCodec(spec)
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             self._file = path.open("xb")
         except FileExistsError as error:
             raise MikiriError(f"{path} exists, and is never replaced. Name a new file.") from error
-        self._file.write(recording(contract))
+        self._file.write(recording(spec))
         self._file.flush()
 
     def add(self, chunk: Chunk) -> None:
@@ -93,7 +102,7 @@ class RecordingWriter:
         self._file.write(data)
         self._file.flush()
         self.steps += len(chunk)
-        self.actions.update(chunk.actions.tolist())
+        self.choices.update((self._first_choices + chunk.actions).ravel().tolist())
         self.episodes += filter(None, [chunk.episode])
 
     def close(self) -> None:

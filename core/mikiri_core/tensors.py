@@ -8,7 +8,10 @@ import safetensors.numpy
 from numpy.typing import ArrayLike
 from safetensors import SafetensorError
 
-FORMAT = 1
+from mikiri_core import migrations
+from mikiri_core.spec import EnvSpec, Manifest
+
+FORMAT = 2
 
 Arrays = dict[str, np.ndarray]
 
@@ -30,9 +33,15 @@ def unpack(data: bytes) -> Arrays:
         raise BadTensors("it is cut short, or not a safetensors file") from error
     if not np.array_equal(arrays.pop("checksum", -1), _checksum(arrays)):
         raise BadTensors("its checksum is wrong")
-    if (found := arrays.pop("format", None)) != FORMAT:
+    if (found := arrays.get("format", 0)) not in range(1, FORMAT + 1):
         raise BadTensors(f"it has format {found}, which needs a newer mikiri")
     return arrays
+
+
+def unpack_for(manifest: Manifest, data: bytes) -> tuple[Arrays, EnvSpec]:
+    """A run's checkpoint or weights, and which of its specs they were made under."""
+    arrays = migrations.tensors(unpack(data), manifest)
+    return arrays, manifest.spec_with(int(arrays["spec"]))
 
 
 def prefixed(prefix: str, values: Mapping[str, ArrayLike]) -> dict[str, ArrayLike]:

@@ -1,4 +1,4 @@
-"""Keeps the chunks of games under way, so that the best and the latest can be watched."""
+"""Keeps the chunks of episodes under way, so that the best and the latest can be watched."""
 
 import math
 from collections import defaultdict, deque
@@ -10,7 +10,7 @@ from mikiri_core.spec import EnvSpec
 from mikiri_learner.messages import Clip
 from mikiri_replay.replay import Arrival
 
-# A longer game keeps its end.
+# A longer episode keeps its end.
 MAX_CLIP_BYTES = 8 << 20
 MAX_OPEN_BYTES = 128 << 20
 LATEST_EVERY_S = 10
@@ -37,8 +37,8 @@ class Reel:
 
 
 class Clips:
-    def __init__(self, contract: EnvSpec, envs: int) -> None:
-        self._contract = contract
+    def __init__(self, spec: EnvSpec, envs: int) -> None:
+        self._spec = spec
         self._envs = envs
         self._most_bytes = min(MAX_CLIP_BYTES, MAX_OPEN_BYTES // envs)
         self._open: defaultdict[tuple[str, int], Reel] = defaultdict(Reel)
@@ -49,7 +49,7 @@ class Clips:
         if arrival.problem or arrival.env_index >= self._envs:
             return
         key, episode = (arrival.entry.stream, arrival.env_index), arrival.episode
-        # Steps beyond the game's length are of an earlier game that was abandoned.
+        # Steps beyond the episode's length are of an earlier one that was abandoned.
         most_steps = episode.length if episode else math.inf
         self._open[key].add(Piece(arrival.entry.steps, arrival.data), most_steps, self._most_bytes)
         if episode:
@@ -70,6 +70,6 @@ class Clips:
             names.discard("latest")
         taken = {name: self._finished.pop(name) for name in names}
         return {
-            name: Clip(score, recording(self._contract, (piece.data for piece in reel.pieces)))
+            name: Clip(score, recording(self._spec, (piece.data for piece in reel.pieces)))
             for name, (score, reel) in taken.items()
         }

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from mikiri_core.chunk import WeightsVersion
+from mikiri_core.chunk import ChunkCodec, WeightsVersion
 from mikiri_core.config.run import Config
 from mikiri_core.policy import pack_weights
 from mikiri_core.seeds import derive_seed
@@ -15,7 +15,7 @@ from mikiri_learner.clips import Clips
 from mikiri_learner.messages import Count, FinishedEpisode, LearnerCommand, LearnerInit, Report
 from mikiri_learner.rate_limiter import RateLimiter
 from mikiri_learner.sampler import Sampler
-from mikiri_learner.trainer import Trainer
+from mikiri_learner.trainer import Hyperparameters, Trainer
 from mikiri_replay.replay import Replay
 from mikiri_replay.run_state import publish_weights, stored_version
 from mikiri_replay.store import ReplayDown, Store, producer_of
@@ -40,8 +40,13 @@ class Learner:
         self.env_steps = command.saved.env_steps
         self._config = config
         self._store = store
-        self._replay = Replay(store, manifest.contract, config.replay, command.saved.cursors)
-        self._sampler = Sampler(self._replay, init.demos, manifest.contract, config)
+        spec = manifest.spec
+        codec = ChunkCodec(spec, manifest.earlier_specs)
+        self._replay = Replay(store, codec, config.replay, command.saved.cursors)
+        self._sampler = Sampler(self._replay, self.trainer.buffer, init.demos, spec, config)
+        self._reward_weights = tuple(
+            config.learner.reward_weights.get(term, 1.0) for term in spec.reward_terms
+        )
         samples = config.learner.imitation_passes * self._sampler.demo_steps
         self._imitation_updates = samples // config.learner.batch_size
         self._rng = np.random.default_rng(derive_seed(config.seed, start))
@@ -50,7 +55,7 @@ class Learner:
         self._published_at = self.env_steps, self.trainer.updates
         self._episodes: list[FinishedEpisode] = []
         self._problems: list[str] = []
-        self._clips = Clips(manifest.contract, config.env.count)
+        self._clips = Clips(spec, config.env.count)
         self._limiter = RateLimiter(config)
 
     def step(self) -> bool:
@@ -110,7 +115,7 @@ class Learner:
                 pass
 
     def _read(self) -> bool:
-        arrivals, index = self._replay.read(), self._replay.index
+        arrivals, index = self._replay.read(self._sampler.keep), self._replay.index
         steps_before = self.env_steps
         for arrival in arrivals:
             entry, episode, problem = arrival.entry, arrival.episode, arrival.problem
@@ -129,13 +134,14 @@ class Learner:
     def _train(self) -> bool:
         if self._limiter.is_resting:
             return False
-        began, draw = time.monotonic(), self._sampler.draw(self._rng)
-        if not draw.chunks:
+        began, sample = time.monotonic(), self._sampler.sample(self._rng)
+        if not sample:
             self._limiter.forgive()
             return False
         rate = schedules.learning_rate(self._config.learner, self.budget_spent)
-        samples, errors = self.trainer.train(draw, rate, self._rng)
-        self._sampler.learn(draw, errors)
+        numbers = Hyperparameters(rate, self._config.learner.gamma, self._reward_weights)
+        samples, errors = self.trainer.train(sample, numbers, self._rng)
+        self._sampler.learn(sample, errors)
         self._limiter.trained(samples, time.monotonic() - began)
         return True
 
@@ -148,7 +154,6 @@ class Learner:
         ):
             self._version = self._version._replace(number=self._version.number + 1)
             epsilon = schedules.epsilon(self._config.explore, self.env_steps)
-            draws = self._config.learner.algo == "ac"
-            weights = pack_weights(self.trainer.average, epsilon, self._version, draws)
+            weights = pack_weights(self.trainer.algorithm.average, epsilon, self._version)
             publish_weights(self._store, self._version, weights)
             self._published_at = self.env_steps, self.trainer.updates

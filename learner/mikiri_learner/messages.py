@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from mikiri_core.chunk import Episode
+from mikiri_core.recording import Recording
 
 
 class Count(NamedTuple):
@@ -16,7 +17,7 @@ class LearnerInit(NamedTuple):
     """What a learner starts with."""
 
     checkpoint: bytes | None = None
-    demos: tuple[bytes, ...] = ()  # Chunks of a person's play.
+    demos: tuple[Recording, ...] = ()
 
 
 class LearnerCommand(NamedTuple):
@@ -37,7 +38,7 @@ class Clip(NamedTuple):
 
 
 class Report(NamedTuple):
-    """The learner's state, and the games and bad chunks since its last report."""
+    """The learner's state, and the episodes and bad chunks since its last report."""
 
     counted: Count
     episodes: list[FinishedEpisode]

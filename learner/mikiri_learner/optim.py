@@ -1,14 +1,12 @@
-"""The optimisers."""
+"""The optimisers. Each reads its rate from a tensor, so that its step can be replayed."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import torch
 from jaxtyping import Float
 from torch import Tensor
-from torch.optim.adam import adam
-from torch.optim.rmsprop import rmsprop
+from torch.optim import Adam, Optimizer
 
 from mikiri_core.config.run import LearnerConfig
 from mikiri_core.networks.network import Network, Tower
@@ -19,6 +17,8 @@ ITERATIONS = 5
 _QUINTIC = 3.4445, -4.7750, 2.0315
 # Gives an update about the size of Adam's, so that the two rates can be compared.
 _ADAM_RMS = 0.2
+# After this many steps, Adam's bias correction is 1.
+_LONG_AGO = 1e4
 
 
 def orthogonalised(matrix: Float[Tensor, "rows columns"]) -> Float[Tensor, "rows columns"]:
@@ -33,100 +33,83 @@ def orthogonalised(matrix: Float[Tensor, "rows columns"]) -> Float[Tensor, "rows
     return x
 
 
-def muon(
-    weights: list[Tensor], grads: list[Tensor], momenta: list[Tensor], lr: float, dtype: torch.dtype
-) -> None:
-    for weight, grad, momentum in zip(weights, grads, momenta, strict=True):
-        momentum.lerp_(grad, 1 - MOMENTUM)
-        # Channels go last, as they lie in memory, so flattening a kernel copies nothing.
-        ahead = grad.lerp(momentum, MOMENTUM).movedim(1, -1)
-        update = orthogonalised(ahead.flatten(1).to(dtype))
-        rate = lr * _ADAM_RMS * max(update.shape) ** 0.5
-        weight.movedim(1, -1).sub_(update.reshape(ahead.shape), alpha=rate)
+class Muon(Optimizer):
+    """Momentum whose singular values are all pushed towards 1 (Jordan et al., 2024).
+
+    PyTorch's own takes no convolutions, and always works in bf16, which most CPUs only emulate.
+    """
+
+    def __init__(self, weights: Iterable[Tensor], lr: Tensor, dtype: torch.dtype) -> None:
+        super().__init__(weights, {"lr": lr, "dtype": dtype})
+        for weight in self.param_groups[0]["params"]:
+            self.state[weight]["momentum"] = torch.zeros_like(weight)
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        (group,) = self.param_groups
+        for weight in group["params"]:
+            momentum = self.state[weight]["momentum"].lerp_(weight.grad, 1 - MOMENTUM)
+            # Channels go last, as they lie in memory, so flattening a kernel copies nothing.
+            ahead = weight.grad.lerp(momentum, MOMENTUM).movedim(1, -1)
+            update = orthogonalised(ahead.flatten(1).to(group["dtype"]))
+            scale = _ADAM_RMS * max(update.shape) ** 0.5
+            weight.movedim(1, -1).addcmul_(update.reshape(ahead.shape), group["lr"], value=-scale)
 
 
-_COUNTER = "step"
+def _adam(weights: list[Tensor], first_step: float = 0, **options: Any) -> Adam:
+    """Only its fused form takes the rate and the count of steps without `.item()` on any device."""
+    first = weights[0]
+    adam = Adam(weights, first.new_zeros(()), fused=True, capturable=first.is_cuda, **options)
+    # Made now, so that a checkpoint can fill it. A moment must be laid out like its weight.
+    for weight in weights:
+        moments = {kind: torch.zeros_like(weight) for kind in ("exp_avg", "exp_avg_sq")}
+        adam.state[weight] = moments | {"step": first.new_full((), first_step)}
+    return adam
 
 
-class Rule(NamedTuple):
-    """`update` takes the weights, their gradients, a list for each kind of state, and `lr`."""
-
-    name: str
-    kinds: tuple[str, ...]
-    update: Callable[..., None]
-
-
-def _adam(*lists: list[Tensor], lr: float) -> None:
-    weights, grads, means, squares, steps = lists
-    adam(
-        weights, grads, means, squares, [], steps, fused=True, amsgrad=False, maximize=False,
-        lr=lr, beta1=0.9, beta2=0.999, eps=1e-5, weight_decay=0,
-    )  # fmt: skip
-
-
-def _rmsprop(*lists: list[Tensor], lr: float) -> None:
-    weights, grads, squares, steps = lists
-    rmsprop(
-        weights, grads, squares, [], [], steps, foreach=True, centered=False,
-        lr=lr, alpha=0.99, eps=1e-6, weight_decay=0, momentum=0,
-    )  # fmt: skip
-
-
-_PLAIN = {
-    "adam": Rule("adam", ("exp_avg", "exp_avg_sq", _COUNTER), _adam),
-    "rmsprop": Rule("rmsprop", ("square_avg", _COUNTER), _rmsprop),
-}
-
-
-class Group(NamedTuple):
-    rule: Rule
-    rate_share: float
-    weights: list[Tensor]
-    state: list[list[Tensor]]
+def _optimisers_of(tower: Tower, kind: str, bf16: bool) -> dict[str, Optimizer]:
+    weights: list[Tensor] = list(tower.parameters())
+    if kind == "rmsprop":
+        # It is Adam with no momentum and no bias correction. PyTorch's own calls `.item()`.
+        return {kind: _adam(weights, _LONG_AGO, betas=(0.0, 0.99), eps=1e-6)}
+    if kind == "adam":
+        return {kind: _adam(weights, eps=1e-5)}
+    heads = set(tower.heads.parameters())
+    inner = dict.fromkeys(weight for weight in weights if weight.ndim > 1 and weight not in heads)
+    return {
+        "muon": Muon(inner, weights[0].new_zeros(()), torch.bfloat16 if bf16 else torch.float32),
+        "adam": _adam([weight for weight in weights if weight not in inner], eps=1e-5),
+    }
 
 
 class Optimisers:
+    """All of a network's, as one."""
+
     def __init__(self, network: Network, config: LearnerConfig, bf16: bool) -> None:
         self._names: dict[Tensor, str] = {w: name for name, w in network.named_parameters()}
-        self._groups = [
-            Group(rule, share, weights, [[_zeros(kind, w) for w in weights] for kind in rule.kinds])
+        self._parts = [
+            (kind, optimiser, share)
             for tower, share in ((network.main, 1.0), (network.critic, config.critic_rate))
             if tower
-            for rule, weights in _rules_of(tower, config.optimiser, bf16)
+            for kind, optimiser in _optimisers_of(tower, config.optimiser, bf16).items()
         ]
 
-    @torch.no_grad()
-    def step(self, learning_rate: float) -> None:
-        for rule, share, weights, state in self._groups:
-            rule.update(weights, [w.grad for w in weights], *state, lr=learning_rate * share)
+    def step(self, learning_rate: Float[Tensor, ""]) -> None:
+        for _, optimiser, share in self._parts:
+            optimiser.param_groups[0]["lr"].copy_(learning_rate * share)
+            optimiser.step()
 
     def arrays(self) -> Arrays:
         return {name: tensor.cpu().numpy() for name, tensor in self._named_state()}
 
     def load(self, arrays: Arrays) -> None:
         for name, tensor in self._named_state():
-            tensor.copy_(torch.from_numpy(arrays[name]) if name in arrays else torch.zeros(()))
+            if name in arrays:
+                tensor.copy_(torch.from_numpy(arrays[name]))
 
     def _named_state(self) -> Iterator[tuple[str, Tensor]]:
-        """Names hold the rule, so after a change of it the new one starts afresh."""
-        for rule, _, weights, state in self._groups:
-            for kind, tensors in zip(rule.kinds, state, strict=True):
-                for weight, tensor in zip(weights, tensors, strict=True):
-                    yield f"{rule.name}.{self._names[weight]}.{kind}", tensor
-
-
-def _zeros(kind: str, weight: Tensor) -> Tensor:
-    # Fused Adam ignores strides, so each moment must be laid out like its weight.
-    return weight.new_zeros(()) if kind == _COUNTER else torch.zeros_like(weight)
-
-
-def _rules_of(tower: Tower, kind: str, bf16: bool) -> list[tuple[Rule, list[Tensor]]]:
-    weights: list[Tensor] = list(tower.parameters())
-    if kind != "muon":
-        return [(_PLAIN[kind], weights)]
-    inner = dict.fromkeys(w for w in weights if w.ndim > 1 and w is not tower.head.weight)
-    update = partial(muon, dtype=torch.bfloat16 if bf16 else torch.float32)
-    return [
-        (Rule("muon", ("momentum",), update), list(inner)),
-        (_PLAIN["adam"], [weight for weight in weights if weight not in inner]),
-    ]
+        """Names hold the optimiser's, so after a change of it the new one starts afresh."""
+        for kind, optimiser, _ in self._parts:
+            for weight, state in optimiser.state.items():
+                for part, tensor in state.items():
+                    yield f"{kind}.{self._names[weight]}.{part}", tensor

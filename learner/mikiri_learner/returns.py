@@ -1,8 +1,12 @@
 """Targets, as pure functions of arrays."""
 
-import torch
-from jaxtyping import Bool, Float
-from torch import Tensor
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from jaxtyping import Bool, Float
+    from torch import Tensor
 
 # Keeps `squash` invertible with a bounded slope.
 _LINEAR_PART = 1e-3
@@ -25,7 +29,7 @@ def lambda_returns(
     returns = one_step = r_t + discount_t * v_t
     carry_t = discount_t * lambda_ * _next(is_step)
     for _ in range(n_step - 1):
-        returns = torch.addcmul(one_step, carry_t, _next(returns) - v_t)
+        returns = one_step.addcmul(carry_t, _next(returns) - v_t)
     return returns
 
 
@@ -47,12 +51,14 @@ def vtrace(
     q_tm1 = one_step = r_t + discount_t * v_t
     carry_t = discount_t * lambda_ * _next(is_step)
     for _ in range(r_t.shape[1] - 1):
-        q_tm1 = torch.addcmul(one_step, carry_t, _next(rho_tm1 * (q_tm1 - v_tm1)))
+        q_tm1 = one_step.addcmul(carry_t, _next(rho_tm1 * (q_tm1 - v_tm1)))
     return v_tm1 + rho_tm1 * (q_tm1 - v_tm1), q_tm1
 
 
 def _next(x: Tensor) -> Tensor:
-    return torch.nn.functional.pad(x[:, 1:], (0, 1))
+    later = x.roll(-1, 1)
+    later[:, -1].zero_()
+    return later
 
 
 def squash(x: Tensor) -> Tensor:

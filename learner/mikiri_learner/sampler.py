@@ -1,52 +1,94 @@
 """Which chunks make up a round: some of a person's, the newest, and the rest drawn from replay."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float, Float32
+from jaxtyping import Float, Float32, Int
 
-from mikiri_core.chunk import Chunk, ChunkCodec
+from mikiri_core.chunk import ChosenBy, Chunk
 from mikiri_core.config.run import Config
+from mikiri_core.recording import Recording
 from mikiri_core.spec import EnvSpec
+from mikiri_learner.buffer import Buffer
+from mikiri_replay.index import Entry
 from mikiri_replay.replay import Replay
 
 
 class Sample(NamedTuple):
-    chunks: Sequence[Chunk]
-    weights: Float32[np.ndarray, "B"]  # Of each chunk's loss.
-    demos: int = 0  # The first so many are a person's.
-    places: Sequence[int] = ()  # Where the others are in the replay's index.
+    slots: Int[np.ndarray, "B"]  # In the buffer. Those of demos come first.
+    importance: Float32[np.ndarray, "B"]  # What each chunk's loss is multiplied by.
+    places: Sequence[int] = ()  # Where all but the demos are in the replay's index.
 
 
 class Sampler:
-    def __init__(
-        self, replay: Replay, demos: Sequence[bytes], contract: EnvSpec, config: Config
-    ) -> None:
-        self._replay = replay
-        self._demos = demos
-        self._config = config
-        self._decode = ChunkCodec(contract).decode
-        self.demo_steps = sum(len(self._decode(data)) for data in demos)
+    """In the buffer, a chunk's key is its place in the index, or below 0 if it is a demo's."""
 
-    def draw(self, rng: np.random.Generator) -> Sample:
+    def __init__(
+        self,
+        replay: Replay,
+        buffer: Buffer,
+        demos: Sequence[Recording],
+        spec: EnvSpec,
+        config: Config,
+    ) -> None:
+        self._replay, self._buffer, self._config = replay, buffer, config
+        codecs = [demo.codec(spec) for demo in demos]
+        self._demos = [
+            (c, data) for c, demo in zip(codecs, demos, strict=True) for data in demo.encoded
+        ]
+        self.demo_steps = sum(len(codec.decode(data)) for codec, data in self._demos)
+        self._oldest = 0
+
+    def keep(self, place: int, chunk: Chunk) -> None:
+        """Buffers a chunk that has just been read, in the room of those that replay has dropped."""
+        for dropped in range(self._oldest, oldest := self._replay.index.oldest):
+            self._buffer.discard(dropped)
+        self._oldest = oldest
+        self._buffer.add(place, chunk)
+
+    def sample(self, rng: np.random.Generator) -> Sample | None:
         """Demos are never evicted. Their share is that of their steps, so it fades with play."""
         config, index = self._config, self._replay.index
         count = config.learner.round_chunks
         demos = rng.binomial(count, self.demo_steps / max(1, self.demo_steps + index.steps))
-        theirs = [self._decode(self._demos[n]) for n in rng.choice(len(self._demos), demos)]
-        newest = self._replay.fetch(
-            index.newest(round((count - demos) * config.learner.fresh_share))
-        )
-        drawn = self._replay.sample(count - demos - len(newest), rng)
+        keys = [
+            self._buffered_demo(number) for number in rng.choice(len(self._demos), demos).tolist()
+        ]
+        count -= demos
+        places = self._buffered(index.newest(round(count * config.learner.fresh_share)))
+        drawn: list[int] = []
+        while missing := count - len(places) - len(drawn):
+            if not index.steps:
+                return None
+            drawn += self._buffered(index.draw(missing, rng))
 
-        weights = np.ones(demos + len(newest) + len(drawn), np.float32)
+        importance = np.ones(demos + count, np.float32)
         if drawn and index.priorities:
-            # Importance weights (Schaul et al., 2016), scaled so that none is above 1.
-            chances = index.priorities.of([place for place, _ in drawn])
-            weights[-len(drawn) :] = (chances.min() / chances) ** config.replay.priority_correction
-        ours = newest + drawn
-        return Sample(theirs + [c for _, c in ours], weights, demos, [place for place, _ in ours])
+            # Importance sampling (Schaul et al., 2016), scaled so that no factor is above 1.
+            chances = index.priorities.of(drawn)
+            importance[-len(drawn) :] = (
+                chances.min() / chances
+            ) ** config.replay.priority_correction
+        places += drawn
+        return Sample(self._buffer.slots(keys + places), importance, places)
 
-    def learn(self, draw: Sample, errors: Float[np.ndarray, "B"]) -> None:
-        self._replay.index.note_errors(draw.places, errors[draw.demos :])
+    def learn(self, sample: Sample, errors: Float[np.ndarray, "B"]) -> None:
+        self._replay.index.note_errors(sample.places, errors[len(errors) - len(sample.places) :])
+
+    def _buffered(self, wanted: Sequence[tuple[int, Entry]]) -> list[int]:
+        """Their places, less any that Redis has lost."""
+        missing = {place: entry for place, entry in wanted if not self._buffer.use(place)}
+        for place, chunk in self._replay.fetch(missing):
+            self._buffer.add(place, chunk)
+        return [place for place, _ in wanted if self._buffer.use(place)]
+
+    def _buffered_demo(self, number: int) -> int:
+        if not self._buffer.use(key := -1 - number):
+            codec, data = self._demos[number]
+            chunk = codec.decode(data)
+            # Whoever played it, it was given to be copied.
+            chosen_by = np.uint8(ChosenBy.PERSON) * (chunk.chosen_by != ChosenBy.NOBODY)
+            self._buffer.add(key, replace(chunk, chosen_by=chosen_by))
+        return key

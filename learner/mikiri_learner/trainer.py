@@ -1,32 +1,36 @@
-"""The network and its optimiser: everything that a checkpoint holds."""
+"""Trains an algorithm's networks on the buffer, a round at a time, and checkpoints them."""
 
-from copy import deepcopy
-from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import torch
 from jaxtyping import Float, Int
 from torch import Tensor
-from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from mikiri_core.chunk import CHUNK_STEPS
 from mikiri_core.config.run import Config
-from mikiri_core.device import pick_device, uses_bf16
+from mikiri_core.device import Capture, CudaGraph, eagerly, pick_device, uses_bf16
 from mikiri_core.errors import MikiriError
-from mikiri_core.networks.network import Network, first_network
+from mikiri_core.networks.carry import load_carried
+from mikiri_core.networks.network import first_network
 from mikiri_core.spec import Manifest
-from mikiri_core.tensors import pack, prefixed, under, unpack
-from mikiri_learner.algorithms import actor_critic, dqn
-from mikiri_learner.algorithms.base import Algorithm, Outputs, Targets
-from mikiri_learner.batch import Batch, BatchMaker, shuffled_batches
+from mikiri_core.tensors import pack, prefixed, under, unpack_for
+from mikiri_learner.algorithms import algorithm_of
+from mikiri_learner.batch import Batch, Steps, shuffled_minibatches, span_length
+from mikiri_learner.buffer import Buffer
 from mikiri_learner.optim import Optimisers
 from mikiri_learner.sampler import Sample
 
-ALGORITHMS: dict[str, Algorithm] = {"dqn": dqn, "ac": actor_critic}
+if TYPE_CHECKING:
+    from mikiri_learner.algorithms.base import Targets
 
-# On a CPU, a forward pass of this many chunks stays in the cache.
-_CPU_ROWS = 8
+
+class Hyperparameters(NamedTuple):
+    """The numbers that may differ from one round to the next."""
+
+    learning_rate: float
+    gamma: float
+    reward_weights: tuple[float, ...]  # For each of the spec's terms.
 
 
 class Trained(NamedTuple):
@@ -35,97 +39,110 @@ class Trained(NamedTuple):
 
 
 class Trainer:
-    def __init__(self, config: Config, manifest: Manifest) -> None:
-        self._config = config
-        self._stack = manifest.contract.stack
-        self._algorithm = ALGORITHMS[config.learner.algo]
-        self._device = pick_device(config.cluster.device)
-        bf16 = uses_bf16(config.cluster.precision, self._device)
-        self.hardware = f"{self._device.type}, {'bf16' if bf16 else 'fp32'}"
-        self.network = first_network(manifest, bf16, config.seed).to(self._device)
-        # The average makes the targets and plays: it is steadier than the weights that it follows.
-        self.average = deepcopy(self.network).requires_grad_(False)
-        has_target = config.learner.algo == "dqn" and config.dqn.target_updates
-        self.target = deepcopy(self.average) if has_target else None
+    def __init__(self, config: Config, manifest: Manifest, capture: Capture | None = None) -> None:
+        self._config, self._manifest = config.learner, manifest
+        self._device = device = pick_device(config.cluster.device)
+        bf16 = uses_bf16(config.cluster.precision, device)
+        self.hardware = f"{device.type}, {'bf16' if bf16 else 'fp32'}"
+        algorithm = algorithm_of(manifest)
+        network = first_network(manifest, algorithm.heads(manifest.network), bf16, config.seed)
+        self.algorithm = algorithm(config, network.to(device))
+        self.buffer = Buffer(network, config, device)
         self.updates = 0
         self.loss: float | None = None
-        self._optimisers = Optimisers(self.network, config.learner, bf16)
-        self._make_batch = BatchMaker(manifest.contract, config.learner, self._device)
+        self._optimisers = Optimisers(network, config.learner, bf16)
+        self._span = span_length(config.learner.batch_size, bool(network.state_size))
+        uses_graphs = config.cluster.cuda_graphs and device.type == "cuda"
+        self._replayable_round = (capture or (CudaGraph if uses_graphs else eagerly))(self._round)
 
-    def train(self, draw: Sample, learning_rate: float, rng: np.random.Generator) -> Trained:
-        """Fixes the targets, and then makes one shuffled pass over the chunks."""
-        config = self._config.learner
-        batch = self._make_batch(draw.chunks, rng)
-        with torch.no_grad():
-            steady = _outputs(self.target or self.average, batch)
-            outputs = Outputs(steady, partial(_outputs, self.network, batch))
-            targets = self._algorithm.targets(outputs, batch, self._config)
-        places = shuffled_batches(batch.lengths, config.batch_size, rng)
-        batches = torch.from_numpy(places).to(self._device)
-        step_weights = torch.from_numpy(draw.weights).to(self._device)[:, None] * batch.is_step
-
-        weights, averages = list(self.network.parameters()), list(self.average.parameters())
-        follow = get_ema_multi_avg_fn(1 - 1 / config.average_updates)
-        total = torch.zeros((), device=self._device)
-        for steps in batches:
-            losses = self._losses(batch, targets, steps, draw.demos)
-            loss = (losses * step_weights.take(steps).flatten()).mean()
-            self.network.zero_grad()
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(weights, config.max_grad_norm, foreach=True)
-            self._optimisers.step(learning_rate)
-            follow(averages, weights, None)
-            total += loss.detach()
-            self.updates += 1
-            if self.target and self.updates % self._config.dqn.target_updates == 0:
-                self.target.load_state_dict(self.average.state_dict())
-
-        if not (total + torch.nn.utils.get_total_norm(weights)).isfinite():
+    def train(self, sample: Sample, numbers: Hyperparameters, rng: np.random.Generator) -> Trained:
+        """Chance is drawn and results are read here, so that the round itself can be replayed."""
+        config, lengths = self._config, self.buffer.lengths[sample.slots]
+        shifts = rng.integers(-config.shift, config.shift + 1, (len(lengths), 2))
+        minibatches = shuffled_minibatches(lengths, config.batch_size, self._span, rng)
+        floats = (np.array(each, np.float32) for each in numbers)
+        inputs = sample.slots, sample.importance, shifts, minibatches, *floats
+        loss, is_finite, errors = self._replayable_round(
+            *(torch.as_tensor(each, device=self._device) for each in inputs)
+        )
+        if not is_finite:
             raise MikiriError(
                 "Training diverged: the loss is not finite. The last checkpoint is sound;"
                 " go on from it with a lower learner.learning_rate."
             )
-        self.loss = total.item() / len(batches)
-        squares = (targets.advantage * batch.is_step).square().sum(1) / batch.is_step.sum(1)
-        return Trained(int(batch.is_step.take(batches).sum()), squares.sqrt().cpu().numpy())
+        self.loss, before = loss.item(), self.updates
+        self.updates += len(minibatches)
+        self.algorithm.after_round(range(before + 1, self.updates + 1))
+        row, step = np.divmod(minibatches, CHUNK_STEPS)
+        return Trained(int((step < lengths[row]).sum()), errors.cpu().numpy())
 
     def checkpoint(self) -> bytes:
-        return pack(
-            prefixed("network", self.average.arrays())
-            | prefixed("online", self.network.arrays())
-            | prefixed("target", self.target.arrays() if self.target else {})
-            | prefixed("optimiser", self._optimisers.arrays())
-            | {"updates": self.updates}
-        )
+        values = prefixed("optimiser", self._optimisers.arrays())
+        for name, network in self.algorithm.networks().items():
+            values |= prefixed(name, network.arrays())
+        return pack(values | {"updates": self.updates, "spec": self._manifest.spec.fingerprint})
 
     def restore(self, checkpoint: bytes) -> None:
         """All but `network` may be missing, as when a run starts from another's weights."""
-        arrays = unpack(checkpoint)
-        average = under("network", arrays)
-        self.average.load(average)
-        self.network.load(under("online", arrays) or average)
-        if self.target:
-            self.target.load(under("target", arrays) or average)
-        self._optimisers.load(under("optimiser", arrays))
+        arrays, spec = unpack_for(self._manifest, checkpoint)
+        for name, network in self.algorithm.networks().items():
+            load_carried(network, under(name, arrays) or under("network", arrays), spec)
+        if spec == self._manifest.spec:
+            self._optimisers.load(under("optimiser", arrays))
         self.updates = int(arrays.get("updates", 0))
 
+    def _round(
+        self,
+        slots: Int[Tensor, "B"],
+        importance: Float[Tensor, "B"],
+        shifts: Int[Tensor, "B 2"],
+        minibatches: Int[Tensor, "updates spans span"],
+        learning_rate: Float[Tensor, ""],
+        gamma: Float[Tensor, ""],
+        reward_weights: Float[Tensor, "terms"],
+    ) -> tuple[Tensor, ...]:
+        """Fixes the targets, and then makes one shuffled pass over the chunks."""
+        algorithm, weights = self.algorithm, list(self.algorithm.online.parameters())
+        with torch.no_grad():
+            batch = self.buffer.gather(slots, shifts, gamma, reward_weights)
+            outputs, states = batch.unroll(algorithm.target)
+            targets = algorithm.targets(outputs, batch)
+            states_before = torch.cat([batch.state[:, None], states], 1)
+
+        losses = []
+        for places in minibatches:
+            loss = self._losses(batch, targets, states_before, importance, places).mean()
+            algorithm.online.zero_grad()
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(weights, self._config.max_grad_norm, foreach=True)
+            self._optimisers.step(learning_rate)
+            algorithm.after_update()
+            losses.append(loss.detach())
+
+        loss, is_step = torch.stack(losses).mean(), batch.steps.is_step
+        squares = (targets["error"] * is_step).square().sum(1) / is_step.sum(1)
+        return loss, (loss + torch.nn.utils.get_total_norm(weights)).isfinite(), squares.sqrt()
+
     def _losses(
-        self, batch: Batch, targets: Targets, steps: Int[Tensor, "spans steps"], demos: int
+        self,
+        batch: Batch,
+        targets: "Targets",
+        states_before: Float[Tensor, "B T state"],
+        importance: Float[Tensor, "B"],
+        places: Int[Tensor, "spans span"],
     ) -> Float[Tensor, "N"]:
-        """`steps` are flat indices into the round, whose first `demos` rows a person played."""
-        first, length = steps[:, 0], self._stack + steps.shape[1] - 1
-        seen = batch.seen.spans(first // CHUNK_STEPS, first % CHUNK_STEPS, length)
-        row, _ = at = steps.flatten() // CHUNK_STEPS, steps.flatten() % CHUNK_STEPS
-        out, a_tm1 = self.network(*seen).flatten(0, 1), batch.a_tm1[at]
-        losses = self._algorithm.losses(out, a_tm1, targets.at(at), self._config)
-        if demos:
-            weight = self._config.learner.imitation_weight * (row < demos)
-            losses = losses + weight * self._algorithm.imitation_losses(out, a_tm1)
-        return losses
-
-
-def _outputs(network: Network, batch: Batch) -> Float[Tensor, "B T+1 actions"]:
-    rows = len(batch.lengths)
-    at_once = _CPU_ROWS if batch.r_t.is_cpu else rows
-    parts = (batch.seen.rows(slice(row, row + at_once)) for row in range(0, rows, at_once))
-    return torch.cat([network(*part) for part in parts])
+        """`places` are flat indices into the batch."""
+        rows, times = places // CHUNK_STEPS, places % CHUNK_STEPS
+        starts, length = (rows[:, 0], times[:, 0]), self._manifest.spec.stack + self._span - 1
+        by_span, _ = self.algorithm.online(
+            batch.observations.spans(*starts, length),
+            batch.previous_actions[rows, times],
+            states_before[starts],
+        )
+        row, _ = at = rows.flatten(), times.flatten()
+        outputs = {name: head.flatten(0, 1) for name, head in by_span.items()}
+        steps = Steps(*(field[at] for field in batch.steps))
+        own = self.algorithm.losses(outputs, steps, {name: t[at] for name, t in targets.items()})
+        copying = (self.algorithm.imitation_losses(outputs, steps) * steps.by_person).sum(1)
+        losses = own * batch.has_rewards[row] + self._config.imitation_weight * copying
+        return losses * importance[row] * steps.is_step

@@ -93,11 +93,11 @@ class Episodes:
         self._rows = np.concatenate([self._rows, rows]) if len(self._rows) else rows
 
 
-def winning_endings(config: Config, contract: EnvSpec, episodes: Episodes) -> set[str]:
+def winning_endings(config: Config, spec: EnvSpec, episodes: Episodes) -> set[str]:
     """Those of a game's endings that its profile rewards, and the one named victory."""
     endings = set(episodes.endings)
     if config.env.is_real_game:
-        endings |= set(contract.reward_terms) - set(contract.readings)
+        endings |= set(spec.reward_terms) - set(spec.hud_readings)
     weights = config.learner.reward_weights
     return {name for name in endings if name == VICTORY or weights.get(name, 0) > 0}
 

@@ -25,7 +25,7 @@ class Run:
             raise MikiriError(f"{path} has finished no game yet, so it has no score to compare.")
         config = folder.config()
         self.seed = config.seed
-        self.wins = winning_endings(config, folder.manifest().contract, self.episodes)
+        self.wins = winning_endings(config, folder.manifest().spec, self.episodes)
         self.settings = dict(_flat(config.model_dump(mode="json"))) | {"run": str(path)}
         self.settings["demos"] = len(folder.demos())
 

@@ -158,6 +158,6 @@ def _rules(store: Store, name: str, digest: str) -> list[str]:
         f"(+xadd +xrevrange ~{store.stream(name)}:*)",
         f"(+sadd ~{store.guest_streams(name)})",
         f"(+set +del ~{store.host(name)})",
-        f"(+get %R~{store.manifest} %R~{store.over})",
+        f"(+get %R~{store.manifest} %R~{store.notice} %R~{store.over})",
         f"(+hget %R~{store.weights} %R~{store.cursors})",
     ]

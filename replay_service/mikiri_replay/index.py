@@ -30,12 +30,16 @@ class Index:
         self.priorities = Priorities() if cap.priority else None
         self._cap = cap
         self._entries: dict[int, Entry] = {}
-        self._oldest = self._next = 0
+        self.oldest = self._next = 0
+
+    @property
+    def newest_place(self) -> int:
+        return self._next - 1
 
     def add(self, entry: Entry) -> list[Entry]:
         """Returns the entries that had to go. The newest always stays."""
         if self.priorities:
-            self.priorities.make_room(self._oldest, self._next)
+            self.priorities.make_room(self.oldest, self._next)
             self.priorities.set([self._next], self.priorities.highest if entry.steps else 0)
         self._entries[self._next] = entry
         self._next += 1
@@ -49,7 +53,7 @@ class Index:
         while len(self._entries) > 1 and (
             max(self.steps, len(self._entries)) > self._cap.steps or self.bytes > most_bytes
         ):
-            evicted.append(self.remove(self._oldest))
+            evicted.append(self.remove(self.oldest))
             self.has_filled = True
         return evicted
 
@@ -59,15 +63,15 @@ class Index:
             self.priorities.set([place], 0)
         self.steps -= entry.steps
         self.bytes -= entry.size
-        while self._oldest < self._next and self._oldest not in self._entries:
-            self._oldest += 1
+        while self.oldest < self._next and self.oldest not in self._entries:
+            self.oldest += 1
         return entry
 
     def draw(self, count: int, rng: np.random.Generator) -> list[tuple[int, Entry]]:
         """Up to `count` places and their entries, with replacement."""
         if self.priorities:
-            return self._with_steps(self.priorities.draw(count, self._oldest, rng).tolist())
-        return self._with_steps(rng.integers(self._oldest, self._next, count).tolist())
+            return self._with_steps(self.priorities.draw(count, self.oldest, rng).tolist())
+        return self._with_steps(rng.integers(self.oldest, self._next, count).tolist())
 
     def newest(self, count: int) -> list[tuple[int, Entry]]:
         return self._with_steps(range(self._next - count, self._next))

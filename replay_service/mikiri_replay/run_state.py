@@ -5,6 +5,7 @@ from pydantic import ValidationError
 from mikiri_core.chunk import WeightsVersion
 from mikiri_core.config.cluster import Actors
 from mikiri_core.errors import MikiriError
+from mikiri_core.migrations import UPGRADE_NOTICE
 from mikiri_core.spec import Manifest
 from mikiri_replay.store import Server, Store
 
@@ -17,7 +18,7 @@ REQUEST_S = 10
 def announce(store: Store, manifest: Manifest) -> None:
     with store.talk() as client:
         client.sadd(RUNS, store.run_id)
-        client.set(store.manifest, manifest.model_dump_json())
+        client.mset({store.notice: UPGRADE_NOTICE, store.manifest: manifest.model_dump_json()})
 
 
 def update(store: Store, status: str, owner: str | None) -> None:
@@ -58,13 +59,15 @@ def take_request(store: Store) -> str | None:
 
 def read_manifest(store: Store) -> Manifest:
     with store.talk() as client:
+        if client.get(store.notice) not in (None, UPGRADE_NOTICE):
+            raise MikiriError("The run is on another version of mikiri. Upgrade the older side.")
         text = client.get(store.manifest)
     if not text:
         raise MikiriError(f"Redis at {store.address} does not hold the run {store.run_id}.")
     try:
         return Manifest.model_validate_json(text)
     except ValidationError as error:
-        raise MikiriError("The run has a format that this version of mikiri lacks.") from error
+        raise MikiriError("The run needs a newer mikiri. Upgrade it on this machine.") from error
 
 
 def run_ids(server: Server) -> list[str]:

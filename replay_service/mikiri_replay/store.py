@@ -87,7 +87,8 @@ class Store(Server):
         super().__init__(url)
         self.run_id = run_id
         self.prefix = f"mikiri:{run_id}:"
-        self.manifest = self.prefix + "manifest"
+        self.manifest = self.prefix + "manifest:2"
+        self.notice = self.prefix + "manifest"  # Where hosts of an earlier release look.
         self.status = self.prefix + "status"
         self.alive = self.prefix + "alive"
         self.weights = self.prefix + "weights"

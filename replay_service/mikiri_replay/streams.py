@@ -1,11 +1,37 @@
-"""The streams of chunks, one for each start of a producer."""
+"""The streams of chunks, one for each start of a producer: all that replay asks of its store."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import redis
 
 from mikiri_replay.store import Store, producer_of, sequence_number
+
+# Past this share of Redis's `maxmemory`, the replay shrinks: a full Redis takes no write at all.
+MEMORY_SHARE = 0.8
+
+_LAST_SUFFIX = 2**64 - 1
+# An entry that is too large, or is not one chunk, comes back as its size alone.
+# `pcall`, because the stream of a faulty host may be at the last id that there is.
+_READ_PAGES = """
+local count, most_bytes, found = ARGV[1], tonumber(ARGV[2]), {}
+for stream, key in ipairs(KEYS) do
+    for _, entry in ipairs(redis.pcall('XRANGE', key, ARGV[2 + stream], '+', 'COUNT', count)) do
+        local fields, size = entry[2], 0
+        for _, field in ipairs(fields) do size = size + #field end
+        local fits = #fields == 2 and fields[1] == 'chunk' and size <= most_bytes
+        table.insert(found, {stream, entry[1], fits and fields[2] or size})
+    end
+end
+return found
+"""
+
+
+class Stored(NamedTuple):
+    stream: str
+    number: int
+    is_numbered: bool  # Its id is a sequence number, as a sound producer's are.
+    data: bytes | int  # Its size alone, if it is too large or is not one chunk.
 
 
 class Producer:
@@ -43,25 +69,69 @@ class Producer:
         return max(0, sequence_number(newest[0][0]) - int(cursor or 0)) if newest else 0
 
 
-class Newest(NamedTuple):
-    name: str  # No other chunk of the run has it.
-    data: bytes
+class Streams:
+    """A reader's side."""
 
+    def __init__(self, store: Store) -> None:
+        self._store = store
 
-def all_streams(store: Store) -> list[str]:
-    with store.talk() as client:
-        guests = (name.decode() for name in client.hkeys(store.guests))
-        names = client.sunion(store.streams, *map(store.guest_streams, guests))
-    return sorted(name.decode(errors="replace") for name in names)
+    def names(self) -> list[str]:
+        store = self._store
+        with store.talk() as client:
+            guests = (name.decode() for name in client.hkeys(store.guests))
+            names = client.sunion(store.streams, *map(store.guest_streams, guests))
+        return sorted(name.decode(errors="replace") for name in names)
 
+    def page(self, after: Mapping[str, int], count: int, most_bytes: int) -> list[Stored]:
+        """Up to `count` entries of each of these streams, from after these numbers."""
+        names = list(after)
+        starts = (f"({number}-{_LAST_SUFFIX}" for number in after.values())
+        with self._store.talk() as client:
+            keys = map(self._store.stream, names)
+            reply = client.eval(_READ_PAGES, len(names), *keys, count, most_bytes, *starts)
+        return [
+            Stored(names[position - 1], sequence_number(entry_id), entry_id.endswith(b"-0"), data)
+            for position, entry_id, data in reply
+        ]
 
-def current_streams(store: Store) -> dict[str, str]:
-    """The stream of each producer's latest start, by producer."""
-    return {producer_of(stream): stream for stream in all_streams(store)}
+    def fetch(self, wanted: Iterable[tuple[str, int]]) -> list[bytes]:
+        """By stream and number. One that is gone is empty."""
+        with self._store.talk() as client:
+            pipeline = client.pipeline(transaction=False)
+            for stream, number in wanted:
+                pipeline.xrange(self._store.stream(stream), f"{number}-0", f"{number}-0")
+            return [
+                found[0][1].get(b"chunk", b"") if found else b"" for found in pipeline.execute()
+            ]
 
+    def newest(self, stream: str) -> tuple[int, bytes] | None:
+        with self._store.talk() as client:
+            for entry_id, fields in client.xrevrange(self._store.stream(stream), count=1):
+                return sequence_number(entry_id), fields.get(b"chunk", b"")
+        return None
 
-def newest_chunk(store: Store, stream: str) -> Newest | None:
-    with store.talk() as client:
-        for entry_id, fields in client.xrevrange(store.stream(stream), count=1):
-            return Newest(f"{stream}/{entry_id.decode()}", fields.get(b"chunk", b""))
-    return None
+    def post_cursors(self, cursors: Mapping[str, int]) -> None:
+        with self._store.talk() as client:
+            client.hset(self._store.cursors, mapping=cursors)
+
+    def excess_bytes(self) -> float:
+        """How much must go for the store to have room to spare. It may be below 0."""
+        with self._store.talk() as client:
+            memory = client.info("memory")
+        counted = memory["used_memory"] - memory.get("mem_not_counted_for_evict", 0)
+        return float(counted - MEMORY_SHARE * most) if (most := memory.get("maxmemory")) else 0
+
+    def trim(self, stream: str, through: int) -> int:
+        """Deletes its entries up to this number, and returns how many are left."""
+        with self._store.talk() as client:
+            key, pipeline = self._store.stream(stream), client.pipeline(transaction=False)
+            pipeline.xtrim(key, minid=f"{through}-{_LAST_SUFFIX}", approximate=False)
+            return int(pipeline.xlen(key).execute()[-1])
+
+    def delete(self, stream: str) -> None:
+        store = self._store
+        with store.talk() as client:
+            pipeline = client.pipeline(transaction=False)
+            pipeline.delete(store.stream(stream)).srem(store.streams, stream)
+            pipeline.srem(store.guest_streams(producer_of(stream)), stream)
+            pipeline.hdel(store.cursors, stream).execute()

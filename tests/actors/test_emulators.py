@@ -1,3 +1,4 @@
+import multiprocessing
 from contextlib import closing
 
 import cv2
@@ -5,14 +6,14 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from mikiri_actors.envs.emulators import contract_of, open_emulator
+from mikiri_actors.envs.emulators import open_emulator, spec_of
 from mikiri_actors.envs.spaces import Converter
 from mikiri_actors.episodes import play_episodes
 from mikiri_core.chunk import End
 from mikiri_core.config.run import EnvConfig
 from mikiri_core.errors import MikiriError
-from mikiri_core.spec import NO_FRAME
-from tests.makers import make_config
+from mikiri_learner.algorithms import make_policy
+from tests.makers import make_config, make_manifest
 
 
 def one_game(camera=None, **settings):
@@ -21,7 +22,7 @@ def one_game(camera=None, **settings):
     rng, outcomes = np.random.default_rng(0), []
     env.poll()
     while not (outcomes and outcomes[-1].endings):
-        env.act(rng.integers(len(env.contract.actions), size=1))
+        env.act(rng.integers(len(env.spec.choices), size=(1, 1)))
         outcome, observation, *_ = env.poll()
         outcomes.append(outcome)
     return outcomes, observation
@@ -37,8 +38,8 @@ def test_atari_rewards_are_raw_and_a_time_out_keeps_the_last_capture_of_its_own_
     outcomes, next_game = one_game(id="space_invaders", max_steps=250)
     assert len(outcomes) == 250 and outcomes[-1].endings[0].end == End.TIMEOUT
     assert max(outcome.rewards[0, 0] for outcome in outcomes) >= 5
-    before, last = (outcome.after.frames.astype(int) for outcome in outcomes[-2:])
-    assert 3 * abs(last - before).sum() < abs(last - next_game.frames).sum()
+    before, last = (outcome.after.images[0].astype(int) for outcome in outcomes[-2:])
+    assert 3 * abs(last - before).sum() < abs(last - next_game.images[0]).sum()
 
 
 def test_the_camera_shows_the_game_that_is_played_even_with_sticky_actions():
@@ -47,8 +48,8 @@ def test_the_camera_shows_the_game_that_is_played_even_with_sticky_actions():
     assert len(pictures) == len(outcomes) and pictures[0].shape == (210, 160, 3)
     for picture, outcome in zip(pictures[1:], outcomes, strict=False):
         grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
-        small = cv2.resize(grey, outcome.after.frames.shape[1:3], interpolation=cv2.INTER_AREA)
-        assert abs(small - outcome.after.frames[0, ..., 0].astype(int)).max() <= 4
+        small = cv2.resize(grey, outcome.after.images[0].shape[1:3], interpolation=cv2.INTER_AREA)
+        assert abs(small - outcome.after.images[0][0, ..., 0].astype(int)).max() <= 4
 
 
 def test_ale_games_differ_even_where_they_need_not_repeat():
@@ -56,8 +57,8 @@ def test_ale_games_differ_even_where_they_need_not_repeat():
     with closing(open_emulator(config, 6, 0, repeatable=False)) as emulator:
         seen = set()
         for _ in range(40):
-            seen.add(len(np.unique(emulator.poll().observation.frames, axis=0)))
-            emulator.act(np.zeros(6, np.int64))
+            seen.add(len(np.unique(emulator.poll().observation.images[0], axis=0)))
+            emulator.act(np.zeros((6, 1), np.int64))
     assert max(seen) > 1
 
 
@@ -74,7 +75,7 @@ def test_ale_games_differ_even_where_they_need_not_repeat():
 )
 def test_a_game_that_cannot_be_played_is_refused_with_the_reason(game, message):
     with pytest.raises(MikiriError, match=message):
-        contract_of(EnvConfig(id=game))
+        spec_of(EnvConfig(id=game))
 
 
 @pytest.mark.parametrize(
@@ -85,18 +86,23 @@ def test_a_game_that_cannot_be_played_is_refused_with_the_reason(game, message):
         (spaces.Box(0, 255, (3, 50, 60), np.uint8), (36, 36, 3), 0),
         (spaces.Box(0, 255, (1, 50, 60), np.uint8), (36, 36, 1), 0),
         (spaces.Box(-1, 1, (50, 60)), (36, 36, 1), 0),
-        (spaces.Box(0, 9, (7, 7, 3), np.uint8), NO_FRAME, 147),
-        (spaces.Discrete(5), NO_FRAME, 5),
+        (spaces.Box(0, 9, (7, 7, 3), np.uint8), None, 147),
+        (spaces.Discrete(5), None, 5),
         (spaces.Tuple([spaces.MultiBinary(3), spaces.Box(0, 1, (20, 20, 3))]), (36, 36, 3), 3),
     ],
 )
 def test_gymnasium_observations_become_a_frame_and_a_vector(space, frame, vector):
     space.seed(0)
     convert = Converter(space, EnvConfig(id="gym:x", size=36, colour=True))
-    frames, vectors = convert(space.sample())
-    assert (frames.shape, vectors.shape) == (frame, (vector,)) == (convert.frame, (convert.vector,))
-    assert (frames.dtype, vectors.dtype) == (np.uint8, np.float32)
-    assert not frames.size or 110 < frames.mean() < 145
+    *frames, vectors = converted = convert(space.sample())
+    assert (
+        [each.shape for each in frames]
+        == [i.shape for i in convert.images]
+        == [frame][: bool(frame)]
+    )
+    assert len(vectors) == sum(reading.size for reading in convert.readings) == vector
+    assert converted in convert.space
+    assert all(each.dtype == np.uint8 and 110 < each.mean() < 145 for each in frames)
 
 
 def test_evaluation_plays_each_game_once_however_long_it_lasts():
@@ -104,5 +110,21 @@ def test_evaluation_plays_each_game_once_however_long_it_lasts():
         env = make_config("Counter", env={"options": {"length": 1 + 37 * number % 50}}).env
         return open_emulator(env, 1, number)
 
-    games = play_episodes(open_game, lambda frames, _: (np.zeros(len(frames), int), None), 40)
+    games = play_episodes(open_game, make_policy(make_manifest(open_game(0).spec), "fp32", 0), 40)
     assert [game.length for game in games] == [1 + 37 * number % 50 for number in range(40)]
+
+
+def test_environments_in_subprocesses_play_as_they_do_in_this_one():
+    def play(subprocesses):
+        settings = {"subprocesses": subprocesses, "options": {"length": 3}}
+        with closing(open_emulator(make_config("Counter", env=settings).env, 2, 0)) as env:
+            assert len(multiprocessing.active_children()) == 2 * subprocesses
+            return [(env.poll(), env.act(np.array([[step % 4], [1]])))[0] for step in range(8)]
+
+    np.testing.assert_equal(play(True), play(False))
+
+
+def test_an_info_that_cannot_be_batched_is_no_trouble_and_its_end_names_the_ending():
+    with closing(open_emulator(make_config("Chatty").env, 2, 0)) as env:
+        steps = [(env.poll(), env.act(np.array([[0], [1]])))[0] for _ in range(11)]
+    assert [ending.cause for ending in steps[-1].outcome.endings] == ["terminal", "tired"]

@@ -15,7 +15,7 @@ class Ledger:
 
     def __init__(self, run):
         self._folder = RunFolder(run)
-        self._codec = ChunkCodec(self._folder.manifest().contract)
+        self._codec = ChunkCodec(self._folder.manifest().spec)
         self._streams, self._cursors = {}, {}
 
     def update(self):

@@ -5,6 +5,7 @@ import signal
 
 from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_cluster.workers.assignment import ActorAssignment
+from mikiri_core.chunk import ChunkCodec
 from mikiri_core.config.run import ReplayConfig
 from mikiri_learner.messages import LearnerInit
 from mikiri_replay.replay import Replay
@@ -22,17 +23,17 @@ def test_games_under_way_end_whole_when_the_share_changes(store, redis_url):
     for _ in range(35):
         actor.step()
     actor.reshare(3, actors=2)
-    assert actor.play().envs == 4 + 2
+    assert actor.progress().envs == 4 + 2
     for _ in range(30):
         actor.step()
-    assert actor.play().envs == 2
+    assert actor.progress().envs == 2
     actor.reshare(4, actors=0)
-    while actor.step() or actor.play().envs:
+    while actor.step() or actor.progress().envs:
         pass
 
-    arrivals = Replay(store, factory.manifest.contract, ReplayConfig(), {}).read()
+    arrivals = Replay(store, ChunkCodec(factory.manifest.spec), ReplayConfig(), {}).read()
     assert [arrival.episode.length for arrival in arrivals if arrival.episode] == [40] * 6
-    assert sum(arrival.entry.steps for arrival in arrivals) == actor.play().steps == 40 * 6
+    assert sum(arrival.entry.steps for arrival in arrivals) == actor.progress().steps == 40 * 6
 
 
 def test_a_run_is_scaled_and_keeps_its_number_through_faults(tmp_path, launch):

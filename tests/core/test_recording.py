@@ -5,10 +5,11 @@ from hypothesis import strategies as st
 from mikiri_core.chunk import ChunkCodec
 from mikiri_core.errors import MikiriError
 from mikiri_core.recording import MAGIC_AND_FORMAT, MAX_FILE_BYTES, Recording, recording
-from tests.makers import CONTRACT, make_chunk
+from mikiri_core.spec import Reading
+from tests.makers import SPEC, make_chunk
 
-CHUNKS = [ChunkCodec(CONTRACT).encode(make_chunk(1, seed=seed)) for seed in range(3)]
-WHOLE, HEAD = recording(CONTRACT, CHUNKS), len(recording(CONTRACT))
+CHUNKS = [ChunkCodec(SPEC).encode(make_chunk(1, seed=seed)) for seed in range(3)]
+WHOLE, HEAD = recording(SPEC, CHUNKS), len(recording(SPEC))
 
 
 @pytest.fixture(scope="module")
@@ -24,8 +25,8 @@ def read(tmp_path_factory):
 
 @given(end=st.integers(HEAD, len(WHOLE)))
 def test_a_recording_that_is_cut_short_keeps_every_whole_chunk(read, end):
-    whole = sum(len(recording(CONTRACT, CHUNKS[:n])) <= end for n in (1, 2, 3))
-    assert read(WHOLE[:end])[1:] == (CONTRACT, CHUNKS[:whole])
+    whole = sum(len(recording(SPEC, CHUNKS[:n])) <= end for n in (1, 2, 3))
+    assert read(WHOLE[:end])[1:] == (SPEC, CHUNKS[:whole])
 
 
 @given(place=st.integers(0, HEAD + 40), noise=st.binary(min_size=1, max_size=8))
@@ -41,11 +42,14 @@ def test_a_changed_recording_is_refused_or_gives_only_true_chunks(read, place, n
     ("data", "message"),
     [
         (b"", "is not a recording"),
-        (b"MKRC\x02\x00", "needs a newer mikiri"),
+        (b"MKRC\x03\x00", "needs a newer mikiri"),
         (MAGIC_AND_FORMAT, "its header cannot be read"),
         (WHOLE[:-1] + b"?", "chunk 3 is bad"),
-        (recording(CONTRACT.model_copy(update={"stack": -1}), CHUNKS), "header cannot be read"),
-        (recording(CONTRACT.model_copy(update={"vector": 10**12})), "header cannot be read"),
+        (recording(SPEC.model_copy(update={"stack": -1}), CHUNKS), "header cannot be read"),
+        (
+            recording(SPEC.model_copy(update={"readings": (Reading(name="a", size=10**12),)})),
+            "header cannot be read",
+        ),
     ],
     ids=range(6),
 )

@@ -10,7 +10,7 @@ VALUES = {"weight": np.arange(24, dtype=np.float32).reshape(2, 3, 4).transpose(2
 
 
 def test_arrays_come_back_whatever_their_layout_in_memory():
-    np.testing.assert_equal(unpack(pack(VALUES)), VALUES)
+    np.testing.assert_equal(unpack(pack(VALUES)), VALUES | {"format": 2})
 
 
 @given(st.data())
@@ -23,7 +23,7 @@ def test_no_changed_bit_goes_unnoticed(data):
 
 def test_a_later_format_is_named_as_such(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(tensors, "FORMAT", 2)
+        patch.setattr(tensors, "FORMAT", 3)
         packed = pack(VALUES)
     with pytest.raises(BadTensors, match="newer mikiri"):
         unpack(packed)

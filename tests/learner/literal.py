@@ -25,3 +25,8 @@ def literal_vtrace(v, r, discount, ratio, lambda_):
         * (r[t] + discount[t] * v[t + 1] - v[t])
         for t in range(len(r))
     )
+
+
+def literal_log_softmax(logits):
+    total = math.log(sum(math.exp(each) for each in logits.values()))
+    return {choice: each - total for choice, each in logits.items()}

@@ -3,11 +3,11 @@ from mikiri_core.recording import Recording
 from mikiri_learner.clips import Clips
 from mikiri_replay.index import Entry
 from mikiri_replay.replay import Arrival
-from tests.makers import CONTRACT, make_chunk
+from tests.makers import SPEC, make_chunk
 
 
 def add(clips, number, env_index, episode=None):
-    data = ChunkCodec(CONTRACT).encode(make_chunk(2, End.FULL, number))
+    data = ChunkCodec(SPEC).encode(make_chunk(2, End.FULL, number))
     clips.add(
         Arrival(
             Entry("actor-0:1", number, 2, len(data)),
@@ -27,7 +27,7 @@ def taken(clips, wall_s, path):
 
 
 def test_a_clip_is_one_whole_game_of_one_lane(tmp_path):
-    clips, path = Clips(CONTRACT, envs=2), tmp_path / "clip"
+    clips, path = Clips(SPEC, envs=2), tmp_path / "clip"
     for number, env_index in enumerate([0, 1, 0, 1, 0], 1):
         add(clips, number, env_index)
     add(clips, 6, 0, Episode(9, 6, "over"))  # Chunk 1 was of a game that was abandoned.

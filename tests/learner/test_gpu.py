@@ -1,10 +1,18 @@
 from itertools import product
 
+import numpy as np
 import pytest
 import torch
 
 from mikiri.settings import resolve
-from tests.learner.test_trainer import flat, trained, trainer_with
+from mikiri_core.config.schema import merged
+from mikiri_core.device import CudaGraph, eagerly
+from mikiri_core.policy import Policy, pack_weights
+from mikiri_learner.algorithms import algorithm_of
+from tests.core.test_policy import VERSION, observations
+from tests.learner.rounds import flat, trained, trainer_with
+from tests.learner.test_replaying import RECIPES, six_rounds
+from tests.makers import RICH, make_manifest, make_network
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -26,7 +34,9 @@ def test_a_rounds_loss_and_gradients_agree_with_the_cpus(algo):
     cpu, gpu = (trained(trainer_on(device, algo, batch_size=96)) for device in ("cpu", "cuda"))
     assert gpu.hardware == "cuda, fp32"
     assert gpu.loss == pytest.approx(cpu.loss, rel=1e-4)
-    for ours, theirs in zip(cpu.network.parameters(), gpu.network.parameters(), strict=True):
+    for ours, theirs in zip(
+        cpu.algorithm.online.parameters(), gpu.algorithm.online.parameters(), strict=True
+    ):
         torch.testing.assert_close(theirs.grad.cpu(), ours.grad, rtol=1e-3, atol=1e-4)
 
 
@@ -34,8 +44,33 @@ def test_a_rounds_loss_and_gradients_agree_with_the_cpus(algo):
 def test_a_checkpoint_resumes_on_either_device(first, second):
     original, restored = trained(trainer_on(first)), trainer_on(second)
     restored.restore(original.checkpoint())
-    ours, theirs = (flat(trained(each).network).cpu() for each in (original, restored))
+    ours, theirs = (flat(trained(each).algorithm.online).cpu() for each in (original, restored))
     torch.testing.assert_close(theirs, ours, rtol=0, atol=3e-4)
+
+
+@pytest.mark.parametrize("tables", RECIPES.values(), ids=RECIPES)
+def test_rounds_as_a_cuda_graph_agree_with_eager_ones(tables):
+    def outcome(graphs):
+        cluster = {"device": "cuda", "precision": "fp32", "cuda_graphs": graphs}
+        return six_rounds(
+            trainer_with(RICH, **merged(tables, {"cluster": cluster}))
+        ).algorithm.online
+
+    torch.testing.assert_close(flat(outcome(True)), flat(outcome(False)), rtol=0, atol=3e-4)
+
+
+def test_a_policy_as_a_cuda_graph_agrees_with_the_cpus():
+    manifest, previous = make_manifest(RICH, "ac", memory=True), np.zeros((6, 2), int)
+    policies = [
+        Policy(manifest, algorithm_of(manifest), "fp32", 0, torch.device(device), capture)
+        for device, capture in (("cpu", eagerly), ("cuda", CudaGraph))
+    ]
+    for step in range(8):
+        for policy in policies:
+            policy.load(pack_weights(make_network(manifest, seed=step), step / 8, VERSION))
+        cpu, gpu = (p.act(observations(6, step), previous, np.full(6, not step)) for p in policies)
+        for ours, theirs in zip(cpu, gpu, strict=True):
+            np.testing.assert_allclose(theirs, ours, atol=1e-4)
 
 
 def test_device_memory_stays_flat():

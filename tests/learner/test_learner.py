@@ -9,6 +9,7 @@ import torch
 
 from mikiri_core.chunk import WeightsVersion
 from mikiri_core.tensors import unpack
+from mikiri_learner.algorithms.base import taken
 from mikiri_learner.messages import LearnerInit
 from mikiri_learner.trainer import Trainer
 from mikiri_replay.run_state import publish_weights, stored_version, weights_other_than
@@ -31,29 +32,38 @@ def play(learner, actor, env_steps):
 
 
 @pytest.mark.parametrize("batch_size", [32, 256], ids=["scattered", "in spans"])
-def test_each_step_reaches_the_loss_as_the_game_gave_it(store, redis_url, monkeypatch, batch_size):
+@pytest.mark.parametrize("memory", [False, True])
+def test_each_step_reaches_the_loss_as_the_game_gave_it(
+    store, redis_url, monkeypatch, batch_size, memory
+):
     settings = {"clip_rewards": False, "gamma": 0.5, "batch_size": batch_size}
-    config = make_config("Counter", learner=settings)
+    config = make_config(
+        "Counter",
+        learner=settings | {"average_updates": 1, "learning_rate": 1e-12},
+        network={"memory": memory, "previous_action": memory},
+    )
     _, learner, actor = workers_of(store, redis_url, config)
     followed, real_loss = set(), Trainer._losses
 
-    def following_loss(trainer, batch, targets, steps, demos):
-        for row, t in (divmod(step, 32) for step in steps[batch.is_step.take(steps)].tolist()):
-            vectors, blocks = batch.seen.vectors[row, t:], batch.seen.blocks[row, t : t + 4]
+    def following_loss(trainer, batch, targets, states, importance, places):
+        steps, (images,), readings = batch.steps, *batch.observations
+        for row, t in (divmod(place, 32) for place in places[steps.is_step.take(places)].tolist()):
+            vectors, blocks = readings[row, t:], images[row, t : t + 4]
             game, now = vectors[3].int().tolist()
             times = [max(0, now - back) for back in (3, 2, 1, 0)]
             assert vectors[:5].tolist() == [[game, time] for time in [*times, now + 1]]
             frames = blocks.view(4, 9, 9, 4, 4).transpose(2, 3).reshape(4, 36, 36)
             np.testing.assert_array_equal(frames, [screen(game, time) for time in times])
-            assert batch.r_t[row, t] == 100 * (now + 1) + batch.a_tm1[row, t]
+            assert steps.r_t[row, t] == 100 * (now + 1) + steps.a_tm1[row, t]
             dies = now == 39 and game % 2 == 1
-            assert batch.discount_t[row, t] == (0 if dies else 0.5)
+            assert steps.discount_t[row, t] == (0 if dies else 0.5)
             followed.add((game % 2, now))
-        loss, target = real_loss(trainer, batch, targets, steps, demos), targets.value
-        steps = steps.flatten()
-        q = trainer.network(*batch.seen)[:, :-1].flatten(0, 1)[steps]
-        errors = q[torch.arange(len(q)), batch.a_tm1.flatten()[steps]] - target.flatten()[steps]
-        torch.testing.assert_close(loss, errors.square(), rtol=1e-4, atol=1e-4)
+        loss = real_loss(trainer, batch, targets, states, importance, places)
+        q = trainer.algorithm.preferences(batch.unroll(trainer.algorithm.online)[0])[:, :-1]
+        errors = (taken(q, steps.a_tm1)[..., 0] - targets["q"]) * steps.is_step
+        torch.testing.assert_close(
+            loss, errors.take(places).flatten().square(), rtol=1e-4, atol=1e-4
+        )
         return loss
 
     monkeypatch.setattr(Trainer, "_losses", following_loss)
@@ -151,7 +161,7 @@ def test_a_bad_chunk_is_reported_once_and_skipped(store, redis_url):
     Producer(store, "stranger:1").write({1: b"noise"})
     play(learner, actor, 500)
     report = learner.report(FRESH)
-    assert report.problems == ["Skipped chunk 1 of stranger:1: it is not a chunk of format 1."]
+    assert report.problems == ["Skipped chunk 1 of stranger:1: it is not a chunk of format 2."]
     assert report.updates > 0
 
 

@@ -4,7 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mikiri_learner.optim import muon, orthogonalised
+from mikiri_learner.optim import Muon, orthogonalised
 from mikiri_learner.returns import lambda_returns, squash, unsquash, vtrace
 from tests.learner.literal import literal_lambda_return, literal_vtrace
 
@@ -75,11 +75,11 @@ def test_muon_moves_a_kernel_as_pytorchs_moves_the_same_matrix():
     torch.manual_seed(0)
     kernel = torch.zeros(8, 4, 3, 3).contiguous(memory_format=torch.channels_last)
     matrix = torch.zeros(8, 36)
-    momentum = torch.zeros_like(kernel)
+    ours = Muon([kernel], torch.tensor(0.1), torch.float32)
     theirs = torch.optim.Muon([matrix], 0.1, weight_decay=0, adjust_lr_fn="match_rms_adamw")
     for _ in range(3):
         kernel.grad = torch.randn_like(kernel)
         matrix.grad = kernel.grad.flatten(1)
-        muon([kernel], [kernel.grad], [momentum], 0.1, torch.float32)
+        ours.step()
         theirs.step()
     assert (kernel.flatten(1) - matrix).norm() < 0.05 * matrix.norm()

@@ -1,50 +1,87 @@
 import numpy as np
 import pytest
+import torch
 
 from mikiri_core.chunk import ChunkCodec
+from mikiri_core.recording import Recording
+from mikiri_learner.buffer import Buffer
 from mikiri_learner.sampler import Sampler
 from mikiri_replay.replay import Replay
 from mikiri_replay.streams import Producer
-from tests.makers import CONTRACT, make_chunk, make_config
+from tests.makers import SPEC, make_chunk, make_config, make_network
 
 RNG = np.random.default_rng(0)
 
 
 def encoded(numbers):
-    return {number: ChunkCodec(CONTRACT).encode(make_chunk(2, seed=number)) for number in numbers}
+    """Each chunk's readings hold its number."""
+    chunks = {n: make_chunk(2, readings=np.full((5, 2), n, np.float32)) for n in numbers}
+    return {number: ChunkCodec(SPEC).encode(chunk) for number, chunk in chunks.items()}
 
 
-def sampler_of(store, played, demos=(), **tables):
-    config = make_config(**tables)
-    Producer(store, "actor:1").write(encoded(played))
-    replay = Replay(store, CONTRACT, config.replay, {})
-    replay.read()
-    return Sampler(replay, list(encoded(demos).values()), CONTRACT, config)
+class Rig:
+    def __init__(self, store, played, demos=(), **tables):
+        config = make_config(**tables)
+        self.buffer = Buffer(make_network(), config, torch.device("cpu"))
+        replay = Replay(store, ChunkCodec(SPEC), config.replay, {})
+        demo = Recording("demo", SPEC, list(encoded(demos).values()))
+        self.sampler = Sampler(replay, self.buffer, [demo], SPEC, config)
+        Producer(store, "actor:1").write(encoded(played))
+        replay.read(self.sampler.keep)
 
-
-def numbers(draw):
-    return [chunk.weights.number for chunk in draw.chunks]
+    def numbers(self):
+        self.sample = self.sampler.sample(RNG)
+        self.batch = self.buffer.gather(torch.tensor(self.sample.slots), None, 1, torch.ones(2))
+        return self.batch.observations.readings[:, 0, 0].int().tolist()
 
 
 def test_demos_come_first_in_the_share_of_their_steps_and_are_never_evicted(store):
     tables = {"learner": {"round_chunks": 1000}, "replay": {"steps": 60}}
-    draw = sampler_of(store, range(1, 100), range(500, 510), **tables).draw(RNG)
-    assert draw.demos == pytest.approx(250, abs=50) and len(draw.chunks) == 1000
-    assert set(numbers(draw)[: draw.demos]) == set(range(500, 510))
-    assert set(numbers(draw)[draw.demos :]) == set(range(70, 100))
+    rig = Rig(store, range(1, 100), range(500, 510), **tables)
+    numbers = rig.numbers()
+    demos = 1000 - len(rig.sample.places)
+    assert demos == pytest.approx(250, abs=50) and len(numbers) == 1000
+    assert set(numbers[:demos]) == set(range(500, 510))
+    assert set(numbers[demos:]) == set(range(70, 100))
+    assert rig.batch.steps.by_person[:, 0, 0].tolist() == [number >= 500 for number in numbers]
 
 
 def test_the_fresh_share_is_the_newest_chunks_once_each(store):
-    draw = sampler_of(store, range(1, 100), learner={"fresh_share": 0.5}).draw(RNG)
-    assert numbers(draw)[:4] == [96, 97, 98, 99] and len(draw.chunks) == 8
+    numbers = Rig(store, range(1, 100), learner={"fresh_share": 0.5}).numbers()
+    assert numbers[:4] == [96, 97, 98, 99] and len(numbers) == 8
 
 
 def test_full_correction_weighs_a_chunk_by_the_inverse_of_its_chance(store):
     replay = {"priority": 1, "priority_correction": 1}
-    sampler = sampler_of(store, [1, 2], learner={"round_chunks": 100}, replay=replay)
-    draw = sampler.draw(RNG)
-    sampler.learn(draw, np.where(np.array(numbers(draw)) == 1, 1.0, 4.0))
-    draw = sampler.draw(RNG)
-    weights = dict(zip(numbers(draw), draw.weights, strict=True))
-    assert weights == pytest.approx({1: 1, 2: 0.25}, abs=0.01)
-    assert numbers(draw).count(2) == pytest.approx(80, abs=12)
+    rig = Rig(store, [1, 2], learner={"round_chunks": 100}, replay=replay)
+    errors = np.where(np.array(rig.numbers()) == 1, 1.0, 4.0)
+    rig.sampler.learn(rig.sample, errors)
+    numbers = rig.numbers()
+    importance = dict(zip(numbers, rig.sample.importance, strict=True))
+    assert importance == pytest.approx({1: 1, 2: 0.25}, abs=0.01)
+    assert numbers.count(2) == pytest.approx(80, abs=12)
+
+
+def test_a_buffered_chunk_is_not_fetched_again_and_an_evicted_one_frees_its_room(store):
+    rig = Rig(store, range(1, 100), replay={"steps": 40})
+    assert len(rig.buffer) == 20
+    with store.talk() as client:
+        client.delete(store.stream("actor:1"))
+    assert {number for _ in range(50) for number in rig.numbers()} == set(range(80, 100))
+    assert rig.sample.slots.max() < 20
+
+
+def test_past_the_buffers_cap_redis_serves_the_rest(store):
+    rig, seen = Rig(store, range(1, 61), cluster={"buffer_megabytes": 0.5}), set()
+    for _ in range(100):
+        numbers = rig.numbers()
+        assert numbers == [place + 1 for place in rig.sample.places]
+        seen.update(numbers)
+    assert seen == set(range(1, 61)) and len(rig.buffer) == 10  # A slot takes 47 kB.
+
+
+def test_when_redis_has_lost_all_that_is_not_buffered_the_rest_still_makes_a_round(store):
+    rig = Rig(store, range(1, 61), cluster={"buffer_megabytes": 0})
+    with store.talk() as client:
+        client.delete(store.stream("actor:1"))
+    assert len(numbers := rig.numbers()) == 8 and set(numbers) <= set(range(53, 61))

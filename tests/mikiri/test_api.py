@@ -40,11 +40,14 @@ def weights(run):
 def test_a_loaded_agent_plays_the_users_own_environment(learned):
     assert learned.status.state == "finished" and mikiri.evaluate(learned, 5)["mean"] > 9
     agent, env = mikiri.load(learned), gymnasium.make("tests.toys:Cue-v0")
-    observation, score = env.reset(seed=0)[0], 0
-    for _ in range(10):
-        observation, reward, *_ = env.step(agent(observation))
-        score += reward
-    assert score == 10
+    score = 0
+    for seed in range(5):  # The agent draws its actions, so one game may hold a rare miss.
+        observation = env.reset(seed=seed)[0]
+        agent.reset()
+        for _ in range(10):
+            observation, reward, *_ = env.step(agent(observation))
+            score += reward
+    assert score / 5 > 9
     with pytest.raises(mikiri.MikiriError, match=re.escape("frames of shape (1, 4, 36, 36, 1)")):
         agent.preferences(np.zeros((1, 4, 36, 36), np.uint8))
 
@@ -52,7 +55,9 @@ def test_a_loaded_agent_plays_the_users_own_environment(learned):
 def test_the_best_checkpoint_is_loaded_on_request(learned, tmp_path):
     folder = RunFolder(shutil.copytree(learned.path, tmp_path / "copy"))
     zeros = {name: 0 * array for name, array in weights(learned).items()}
-    folder.save_best(pack(prefixed("network", zeros)))
+    folder.save_best(
+        pack(prefixed("network", zeros) | {"spec": folder.manifest().spec.fingerprint})
+    )
     frames = np.zeros((1, 4, 36, 36, 1), np.uint8)
     assert mikiri.load(folder.path).preferences(frames).any()
     assert not mikiri.load(folder.path, best=True).preferences(frames).any()
@@ -82,21 +87,22 @@ def test_a_run_starts_from_anothers_weights_and_explores_little(learned, tmp_pat
     same = {
         name for name, old in weights(learned).items() if np.array_equal(old, weights(other)[name])
     }
-    assert weights(learned).keys() - same == {"main.head.weight", "main.head.bias"}
+    assert weights(learned).keys() - same == {"main.heads.q.weight", "main.heads.q.bias"}
+    np.testing.assert_equal(*(weights(r)["main.heads.q.weight"][:3] for r in (other, learned)))
 
-    with pytest.raises(mikiri.MikiriError, match=r"its contract\.stack is 4, not 2"):
+    with pytest.raises(mikiri.MikiriError, match=r"its stack is 4, not 2"):
         mikiri.train(toy_id("Cue"), run=tmp_path / "no", settings={"env.stack": 2}, **options)
     assert not (tmp_path / "no").exists()
 
 
 def test_demos_are_imitated_kept_with_the_run_and_checked_against_it(tmp_path):
     demo, path = cue_demo(make_config()), tmp_path / "我的.mikiri"
-    path.write_bytes(recording(demo.contract, demo.encoded))
+    path.write_bytes(recording(demo.spec, demo.encoded))
     toy = command.toy_file(tmp_path, learner={"imitation_passes": 10})
     command.mikiri("train", toy, "--serial", "--steps", 100, "--demos", path, path, cwd=tmp_path)
     run = tmp_path / "runs" / "toy"
     assert np.mean([float(row["score"]) for row in command.episodes(run)]) > 9
-    assert list(RunFolder(run).learner_init().demos) == demo.encoded
+    assert [kept.encoded for kept in RunFolder(run).learner_init().demos] == [demo.encoded]
     with pytest.raises(mikiri.MikiriError, match=r"我的\.mikiri does not fit the run: its game"):
         train(tmp_path / "other", "Counter", demos=[path], steps=1)
 
@@ -130,6 +136,23 @@ def test_the_exported_onnx_picks_the_checkpoints_actions(learned, tmp_path, toy,
     assert actions.tolist() == ours.argmax(1).tolist() and np.ptp(ours, axis=0).min() > 1e-3
     np.testing.assert_equal(safetensors.numpy.load_file(out / "agent.safetensors"), weights(run))
     assert b"site-packages" not in (out / "agent.onnx").read_bytes()
+
+
+def test_an_exported_memory_plays_as_the_agent_does(tmp_path):
+    settings = {"network.memory": True, "network.previous_action": True, "explore.evaluation": 0}
+    run = train(tmp_path / "run", "Cue", settings, steps=600)
+    session = onnxruntime.InferenceSession(mikiri.export(run) / "agent.onnx")
+    agent, env = mikiri.load(run), gymnasium.make("tests.toys:Cue-v0")
+    stack = [env.reset(seed=0)[0]] * 4
+    past = {"previous_action": np.zeros((1, 1), np.int64), "state": np.zeros((1, 32), np.float32)}
+    for _ in range(10):
+        action, _, state = session.run(None, past | {"frames": np.array([stack])[..., None]})
+        assert action.tolist() == [agent(stack[-1])]
+        np.testing.assert_allclose(state, agent._policy._state, atol=1e-4)
+        stack, past = (
+            [*stack[1:], env.step(action[0])[0]],
+            {"previous_action": action[None], "state": state},
+        )
 
 
 @pytest.mark.long

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 from mikiri.reports.curves import Episodes, recent_mean, winning_endings
 from mikiri_core.errors import MikiriError
+from mikiri_core.spec import Reading
 from tests.made_runs import made_run
-from tests.makers import CONTRACT, make_config
+from tests.makers import SPEC, make_config
 
 
 def test_rows_are_read_once_whole_and_again_after_a_resume_replaces_them(tmp_path):
@@ -34,8 +35,13 @@ def test_a_spreadsheets_copy_is_read_and_a_damaged_file_is_named(tmp_path):
 def test_a_rewarded_ending_wins_before_it_is_ever_seen_and_a_rewarded_bar_does_not(tmp_path):
     weights = {"hp": 10, "goal": 1, "fall": -1}
     config = make_config(env={"id": "game:x"}, learner={"reward_weights": weights})
-    contract = CONTRACT.model_copy(update={"readings": ("hp",), "reward_terms": tuple(weights)})
-    assert winning_endings(config, contract, Episodes(tmp_path / "none.csv")) == {"goal"}
+    spec = SPEC.model_copy(
+        update={
+            "readings": (Reading(name="hp", can_be_unknown=True),),
+            "reward_terms": tuple(weights),
+        }
+    )
+    assert winning_endings(config, spec, Episodes(tmp_path / "none.csv")) == {"goal"}
 
 
 @given(st.lists(st.integers(-99, 99), min_size=1), st.integers(1, 9))

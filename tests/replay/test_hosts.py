@@ -12,7 +12,7 @@ from mikiri_replay.replay import Replay
 from mikiri_replay.run_state import publish_weights, weights_other_than
 from mikiri_replay.store import Refused, Store
 from mikiri_replay.streams import Producer
-from tests.makers import CONTRACT, MANIFEST, make_chunk
+from tests.makers import MANIFEST, SPEC, make_chunk
 
 BEAT = HostHeartbeat(
     name="desk", doing="fighting", rate=10, ticks=9, missed=0, latency_ms=9, readings={"hp": None},
@@ -33,8 +33,8 @@ def test_an_invite_writes_its_streams_and_reads_weights(store, redis_url):
     guest = guest_of(store, redis_url)
     assert run_state.read_manifest(guest) == MANIFEST
     assert weights_other_than(guest, None) == b"weights"
-    Producer(guest, "desk:1", guest=True).write({1: ChunkCodec(CONTRACT).encode(make_chunk())})
-    (arrival,) = Replay(store, CONTRACT, ReplayConfig(), {}).read()
+    Producer(guest, "desk:1", guest=True).write({1: ChunkCodec(SPEC).encode(make_chunk())})
+    (arrival,) = Replay(store, ChunkCodec(SPEC), ReplayConfig(), {}).read()
     assert arrival.entry[:3] == ("desk:1", 1, 32)
     assert not hosts.beat(guest, "desk", BEAT) and hosts.live_hosts(store) == [BEAT]
 

@@ -13,7 +13,7 @@ from mikiri_replay.replay import Replay
 from mikiri_replay.run_state import publish_weights, weights_other_than
 from mikiri_replay.store import Refused, ReplayDown, Server, Store, stream_name
 from mikiri_replay.streams import Producer
-from tests.makers import CONTRACT, make_chunk
+from tests.makers import SPEC, make_chunk
 
 RNG = np.random.default_rng(0)
 FIRST, SECOND = stream_name("actor", 9), stream_name("actor", 10)
@@ -21,12 +21,12 @@ FIRST, SECOND = stream_name("actor", 9), stream_name("actor", 10)
 
 def write(store, stream, numbers, steps=10, first_seed=0):
     chunks = {number: make_chunk(steps, seed=first_seed + number) for number in numbers}
-    encode = ChunkCodec(CONTRACT).encode
+    encode = ChunkCodec(SPEC).encode
     return Producer(store, stream).write({n: encode(chunk) for n, chunk in chunks.items()})
 
 
 def open_replay(store, cursors=(), **cap):
-    return Replay(store, CONTRACT, ReplayConfig(**cap), dict(cursors))
+    return Replay(store, ChunkCodec(SPEC), ReplayConfig(**cap), dict(cursors))
 
 
 def stored(store, stream):
@@ -35,7 +35,9 @@ def stored(store, stream):
 
 
 def sampled(replay, count=300):
-    return Counter(chunk.weights.number for _, chunk in replay.sample(count, RNG))
+    drawn = replay.index.draw(count, RNG)
+    chunks = dict(replay.fetch(dict(drawn)))
+    return Counter(chunks[place].weights.number for place, _ in drawn if place in chunks)
 
 
 def test_a_retried_write_adds_nothing_twice_even_after_a_trim(store):
@@ -95,7 +97,7 @@ def test_chunks_that_redis_has_lost_leave_the_index(store):
         client.xdel(store.stream(FIRST), "1-0", "3-0")
         assert sampled(replay).keys() == {2, 4} and replay.index.steps == 20
         client.delete(store.stream(FIRST))
-    assert replay.sample(5, RNG) == []
+    assert not sampled(replay) and not replay.index.steps
 
 
 def test_prioritised_chunks_are_drawn_in_proportion_and_new_ones_as_the_highest(store):
@@ -126,7 +128,7 @@ def test_priorities_follow_the_index_as_it_grows_and_evicts(lengths):
     [
         ("2-0", {"chunk": bytes(5_000_000)}, "5,000,005 bytes are not one chunk"),
         ("2-0", {"chunk": b"", "more": b""}, "are not one chunk"),
-        ("1-1", {"chunk": ChunkCodec(CONTRACT).encode(make_chunk())}, "not a sequence number"),
+        ("1-1", {"chunk": ChunkCodec(SPEC).encode(make_chunk())}, "not a sequence number"),
         (f"{2**64 - 1}-{2**64 - 1}", {"chunk": b"x"}, "not a sequence number"),
     ],
     ids=["oversized", "two fields", "half an id", "the last id"],

@@ -8,12 +8,12 @@ import numpy as np
 from ale_py import ALEInterface, LoggerMode, roms
 from ale_py.vector_env import AtariVectorEnv
 
-from mikiri_actors.envs.base import Camera, Observation, Outcome, TimeStep, endings_of
+from mikiri_actors.envs.base import Camera, Outcome, TimeStep, endings_of
 from mikiri_actors.envs.spaces import space_of
 from mikiri_core.chunk import End
 from mikiri_core.config.run import WHOLE_VIEW, EnvConfig
 from mikiri_core.errors import MikiriError, did_you_mean
-from mikiri_core.spec import EnvSpec
+from mikiri_core.spec import ACTION, FRAME, ActionGroup, EnvSpec, Image, Observation
 
 FRAME_SKIP = 4
 SCREEN_HEIGHT, SCREEN_WIDTH = 210, 160
@@ -54,17 +54,16 @@ class Atari:
         self._buttons = np.array([known.index(name) for name in names])
         self._fire = known.index("fire") if config.serve else None
         self._must_serve = np.zeros(count, bool)
-        self.contract = EnvSpec(
+        self.spec = EnvSpec(
             game=config.id,
             view=None if config.view == WHOLE_VIEW else config.view,
-            frame=(config.size, config.size, 3 if config.colour else 1),
-            vector=0,
+            images=(Image(name=FRAME, shape=config.frame_shape),),
             stack=config.stack,
-            actions=tuple(names),
+            actions=(ActionGroup(name=ACTION, choices=tuple(names)),),
             tick_s=FRAME_SKIP / 60,
         )
         self._actions: np.ndarray | None = None
-        self._no_vectors = np.zeros((count, 0), np.float32)
+        self._no_readings = np.zeros((count, 0), np.float32)
         self._first_frames, info = self._envs.reset(seed=seed)
         self._lives = info["lives"]
         self._camera = camera
@@ -84,7 +83,7 @@ class Atari:
         if over.any():
             last_frames = frames.copy()
             last_frames[over] = info["final_obs"][over]
-        # Where a game is over, the count of lives is already the next game's.
+        # Where an episode is over, the count of lives is already the next one's.
         life_lost = np.where(over, terminated & (self._lives > 0), info["lives"] < self._lives)
         self._must_serve = life_lost & ~over
         self._lives = info["lives"]
@@ -100,7 +99,7 @@ class Atari:
 
     def act(self, actions: np.ndarray) -> None:
         self._actions = actions
-        buttons = self._buttons[actions]
+        buttons = self._buttons[actions[:, 0]]
         if self._fire is not None:
             buttons[self._must_serve] = self._fire
         self._envs.send(buttons)
@@ -115,7 +114,7 @@ class Atari:
         frames = frames[self._crop]
         if threshold := self._config.threshold:
             frames = (frames >= threshold) * np.uint8(255)
-        return Observation(frames.reshape(self.count, *self.contract.frame), self._no_vectors)
+        return Observation((frames.reshape(-1, *self._config.frame_shape),), self._no_readings)
 
 
 def _vector_env(
@@ -141,8 +140,8 @@ class AtariEnv(gymnasium.Env[np.ndarray, int]):
     def __init__(self, config: EnvConfig) -> None:
         self._config = config
         self._game = Atari(config, 1, 0, None)
-        self.observation_space = space_of(self._game.contract)
-        self.action_space = gymnasium.spaces.Discrete(len(self._game.contract.actions))  # type: ignore[assignment]
+        self.observation_space = space_of(self._game.spec)
+        self.action_space = gymnasium.spaces.Discrete(len(self._game.spec.choices))  # type: ignore[assignment]
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -152,16 +151,16 @@ class AtariEnv(gymnasium.Env[np.ndarray, int]):
         self._game = Atari(self._config, 1, int(self.np_random.integers(2**30)), None)
         observation = self._game.poll().observation
         assert observation
-        return observation.frames[0].copy(), {}
+        return observation.images[0][0].copy(), {}
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         if not self.action_space.contains(action):
             raise ValueError(f"{action!r} is not in {self.action_space}.")
-        self._game.act(np.array([action]))
+        self._game.act(np.array([[action]]))
         outcome = self._game.poll().outcome
         assert outcome
         ends = {ending.end for ending in outcome.endings}
-        frame, reward = outcome.after.frames[0].copy(), float(outcome.points[0])
+        frame, reward = outcome.after.images[0][0].copy(), float(outcome.points[0])
         return frame, reward, End.TERMINAL in ends, End.TIMEOUT in ends, {}
 
     def close(self) -> None:

@@ -1,20 +1,13 @@
-"""What the acting loop plays: N games that yield steps, or nothing yet."""
+"""What an actor plays: N environments that yield steps, or nothing yet."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from jaxtyping import Bool, Float, Float32, Int, UInt8
+from jaxtyping import Bool, Float, Int, UInt8
 
-from mikiri_core.chunk import End
-from mikiri_core.spec import EnvSpec
-
-
-class Observation(NamedTuple):
-    """A part that a game lacks has size zero."""
-
-    frames: UInt8[np.ndarray, "N H W C"]
-    vectors: Float32[np.ndarray, "N V"]
+from mikiri_core.chunk import ChosenBy, End
+from mikiri_core.spec import EnvSpec, Observation
 
 
 class Ending(NamedTuple):
@@ -26,12 +19,13 @@ class Ending(NamedTuple):
 class Outcome(NamedTuple):
     """What came of the last actions."""
 
-    actions: Int[np.ndarray, "N"]
+    actions: Int[np.ndarray, "N groups"]
     rewards: Float[np.ndarray, "N terms"]
-    points: Float[np.ndarray, "N"]  # What the step adds to the game's score.
+    points: Float[np.ndarray, "N"]  # What the step adds to the episode's score.
     life_lost: Bool[np.ndarray, "N"]
-    after: Observation  # Where a game ended, this is its last sight, not the next game's first.
+    after: Observation  # Where an episode ended, this is its last, not the next one's first.
     endings: Sequence[Ending]
+    chosen_by: ChosenBy | UInt8[np.ndarray, "N groups"] = ChosenBy.AGENT
 
 
 class TimeStep(NamedTuple):
@@ -39,17 +33,17 @@ class TimeStep(NamedTuple):
 
     outcome: Outcome | None
     observation: Observation | None  # It asks for actions.
-    interrupted: bool = False  # The game goes on, but the next observation does not follow on.
-    abandoned: bool = False  # The game ended unseen, so it has no last step and no score.
+    interrupted: bool = False  # The episode goes on, but the next observation does not follow on.
+    abandoned: bool = False  # The episode ended unseen, so it has no last step and no score.
 
 
 class Env(Protocol):
-    contract: EnvSpec
+    spec: EnvSpec
     count: int
 
     def poll(self) -> TimeStep | None: ...
 
-    def act(self, actions: Int[np.ndarray, "N"]) -> None: ...
+    def act(self, actions: Int[np.ndarray, "N groups"]) -> None: ...
 
     def close(self) -> None: ...
 
@@ -58,7 +52,7 @@ class Emulator(Env, Protocol):
     def poll(self) -> TimeStep: ...
 
 
-# It is given the first game, as a person would see it, in RGB, before each step.
+# It is given the first environment, as a person would see it, in RGB, before each step.
 Camera = Callable[[UInt8[np.ndarray, "H W 3"]], None]
 
 

@@ -12,7 +12,7 @@ from mikiri_core.spec import EnvSpec
 def open_emulator(
     config: EnvConfig, count: int, seed: int, camera: Camera | None = None, repeatable: bool = True
 ) -> Emulator:
-    """Game i gets `seed + i`."""
+    """Environment i gets `seed + i`."""
     if config.id.startswith(GYM):
         return Gym(config, count, seed, camera)
     # A seed makes ALE load each game again, which doubles its start. Without one, games still
@@ -20,6 +20,6 @@ def open_emulator(
     return Atari(config, count, seed if repeatable or config.sticky else None, camera)
 
 
-def contract_of(config: EnvConfig) -> EnvSpec:
+def spec_of(config: EnvConfig) -> EnvSpec:
     with closing(open_emulator(config, 1, 0)) as emulator:
-        return emulator.contract
+        return emulator.spec

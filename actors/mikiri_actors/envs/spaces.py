@@ -9,7 +9,7 @@ from gymnasium import Space, spaces
 
 from mikiri_core.config.run import EnvConfig
 from mikiri_core.errors import MikiriError
-from mikiri_core.spec import MAX_VECTOR, NO_FRAME, EnvSpec
+from mikiri_core.spec import FRAME, MAX_READINGS, VECTOR, EnvSpec, Image, Reading
 
 # Smaller grids are boards, whose cells mean more as numbers than as blurred pixels.
 MIN_IMAGE_SIDE = 16
@@ -18,11 +18,11 @@ _CHANNEL_COUNTS = (1, 3, 4)
 Path = tuple[str | int, ...]
 
 
-def space_of(contract: EnvSpec) -> Space[Any]:
+def space_of(spec: EnvSpec) -> Space[Any]:
     """Of the environments that mikiri makes of ALE games and real ones."""
-    frame = spaces.Box(0, 255, contract.frame, np.uint8)
-    vector = spaces.Box(0, 1, (contract.vector,), np.float32)
-    return spaces.Dict(frame=frame, vector=vector) if contract.vector else frame
+    frame = spaces.Box(0, 255, spec.images[0].shape, np.uint8)
+    vector = spaces.Box(0, 1, (spec.readings_size,), np.float32)
+    return spaces.Dict(frame=frame, vector=vector) if spec.readings else frame
 
 
 class Converter:
@@ -33,31 +33,35 @@ class Converter:
         self._image = next(
             ((path, leaf) for path, leaf in self._others.items() if _channels(leaf)), None
         )
-        self.frame = NO_FRAME
+        self.images: tuple[Image, ...] = ()
         if self._image:
             del self._others[self._image[0]]
             colour = config.colour and _channels(self._image[1]) > 1
-            self.frame = (config.size, config.size, 3 if colour else 1)
+            self.images = (Image(name=FRAME, shape=(config.size, config.size, 3 if colour else 1)),)
         for leaf in self._others.values():
             if isinstance(leaf, spaces.Text) or not leaf.is_np_flattenable:
                 raise MikiriError(
                     f"{config.id} shows a {type(leaf).__name__}, not an image or numbers."
                 )
-        self.vector = sum(spaces.flatdim(leaf) for leaf in self._others.values())
-        if self.vector > MAX_VECTOR:
-            raise MikiriError(
-                f"{config.id} shows {self.vector:,} numbers, of at most {MAX_VECTOR:,}."
-            )
+        size = sum(spaces.flatdim(leaf) for leaf in self._others.values())
+        if size > MAX_READINGS:
+            raise MikiriError(f"{config.id} shows {size:,} numbers, of at most {MAX_READINGS:,}.")
+        self.readings = (Reading(name=VECTOR, size=size),) if size else ()
+        images = [spaces.Box(0, 255, image.shape, np.uint8) for image in self.images]
+        self.space: Space[Any] = spaces.Tuple(
+            [*images, spaces.Box(-np.inf, np.inf, (size,), np.float32)]
+        )
 
-    def __call__(self, observation: Any) -> tuple[np.ndarray, np.ndarray]:
+    def __call__(self, observation: Any) -> tuple[np.ndarray, ...]:
+        """Each image, and then the readings."""
         parts: list[Any] = [
             spaces.flatten(leaf, _at(observation, p)) for p, leaf in self._others.items()
         ]
-        return self._frame_of(observation), np.concatenate([[], *parts], dtype=np.float32)
+        frames = (self._frame_of(observation, image.shape) for image in self.images)
+        return *frames, np.concatenate([[], *parts], dtype=np.float32)
 
-    def _frame_of(self, observation: Any) -> np.ndarray:
-        if not self._image:
-            return np.zeros(NO_FRAME, np.uint8)
+    def _frame_of(self, observation: Any, shape: tuple[int, int, int]) -> np.ndarray:
+        assert self._image
         path, box = self._image
         assert isinstance(box, spaces.Box)
         image = np.asarray(_at(observation, path))
@@ -66,12 +70,10 @@ class Converter:
             image = np.rint((image - low) * (255 / (high - low))).clip(0, 255).astype(np.uint8)
         if image.ndim == 3 and image.shape[2] not in _CHANNEL_COUNTS:
             image = image.transpose(1, 2, 0)
-        image = cv2.resize(image, self.frame[:2], interpolation=cv2.INTER_AREA)
+        image = cv2.resize(image, shape[:2], interpolation=cv2.INTER_AREA)
         if image.ndim == 3:
-            image = (
-                image[..., :3] if self.frame[2] == 3 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-            )
-        return image.reshape(self.frame)
+            image = image[..., :3] if shape[2] == 3 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+        return image.reshape(shape)
 
 
 def _channels(space: Space[Any]) -> int:

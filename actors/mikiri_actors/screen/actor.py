@@ -1,4 +1,4 @@
-"""The acting loop at a real game. A host, `play` and `record` all take this seat."""
+"""The acting loop at a real game. A host, `play` and `record` all use it."""
 
 import sys
 import time
@@ -17,7 +17,7 @@ from mikiri_actors.screen.human_input import HumanInput
 from mikiri_actors.screen.profile import Profile
 from mikiri_core.chunk import Chunk, WeightsVersion
 from mikiri_core.errors import MikiriError
-from mikiri_core.spec import EnvSpec
+from mikiri_core.spec import Decision, EnvSpec, Observation
 from mikiri_replay.hosts import HostHeartbeat
 
 NO_WEIGHTS = WeightsVersion(0, 0)
@@ -31,7 +31,7 @@ class ScreenActor:
     def __init__(
         self,
         profile: Profile,
-        contract: EnvSpec,
+        spec: EnvSpec,
         policy: Chooser | None,
         link: Link,
         home: Path,
@@ -44,7 +44,7 @@ class ScreenActor:
         self._policy = policy or _NoPolicy()
         sys.setswitchinterval(_SWITCH_INTERVAL_S)
         with ExitStack() as parts:
-            self.env = parts.enter_context(open_screen_env(profile, contract, dry_run, human))
+            self.env = parts.enter_context(open_screen_env(profile, spec, dry_run, human))
             self._actor = parts.enter_context(closing(Actor(self.env, self._policy, link)))
             self._parts = parts.pop_all()
 
@@ -101,7 +101,7 @@ def save_picture(picture: np.ndarray, path: Path) -> Path:
 
 
 class NoRun:
-    """The link of a seat that plays for no run: no weights come, and chunks go to `take`."""
+    """The link of an actor that plays for no run: no weights come, and chunks go to `take`."""
 
     must_wait = False
 
@@ -125,5 +125,6 @@ class _NoPolicy:
     def load(self, weights: bytes) -> None:
         pass
 
-    def act(self, frames: np.ndarray, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return np.zeros(1, np.int64), np.zeros(1, np.float32)
+    def act(self, _: Observation, previous_actions: np.ndarray, is_first: np.ndarray) -> Decision:
+        log_probs = np.zeros(previous_actions.shape, np.float32)
+        return Decision(previous_actions, log_probs, np.zeros((len(is_first), 0), np.float32))

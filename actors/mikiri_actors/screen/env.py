@@ -1,4 +1,4 @@
-"""A game on the screen, as a source for the acting loop."""
+"""A game on the screen, as an environment for an actor."""
 
 import time
 from collections.abc import Generator, Iterator
@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 
 import numpy as np
 
-from mikiri_actors.envs.base import Observation, Outcome, TimeStep
+from mikiri_actors.envs.base import Outcome, TimeStep
 from mikiri_actors.screen.clock import Clock, now
 from mikiri_actors.screen.desktop import Desktop, WindowState, open_desktop
 from mikiri_actors.screen.episode.liveness import FROZEN, LivenessCheck
@@ -18,9 +18,9 @@ from mikiri_actors.screen.human_input import HumanInput
 from mikiri_actors.screen.profile import Action, Profile
 from mikiri_actors.screen.safety.keyboard import Keyboard
 from mikiri_actors.screen.safety.scheduler import InputScheduler
-from mikiri_core.chunk import End
+from mikiri_core.chunk import ChosenBy, End
 from mikiri_core.errors import Stopped
-from mikiri_core.spec import EnvSpec
+from mikiri_core.spec import EnvSpec, Observation
 
 # After a longer gap, one frame no longer follows from the last.
 LONGEST_STEP_TICKS = 3
@@ -38,13 +38,13 @@ class ScreenEnv:
     def __init__(
         self,
         profile: Profile,
-        contract: EnvSpec,
+        spec: EnvSpec,
         desktop: Desktop,
         keyboard: Keyboard,
         human: HumanInput | None = None,
     ) -> None:
         """With a person, it presses nothing, and each outcome has the action that they took."""
-        self.contract = contract
+        self.spec = spec
         self.clock = Clock(profile.tick_s)
         self.doing = "starting"
         self.stalled: str | None = None  # Why a fight is not being played.
@@ -52,18 +52,18 @@ class ScreenEnv:
         self.last_action: int | None = None  # For the status.
         self._profile = profile
         self._actions = list(profile.actions.values())
-        self._weights = np.array(list(profile.reward_weights.values()), np.float32)
+        self._reward_weights = np.array(list(profile.reward_weights.values()), np.float32)
         self._desktop = desktop
         self._keyboard = keyboard
         self._inputs = InputScheduler(keyboard)
         self._human = human
-        self._processor = FrameProcessor(profile, contract)
+        self._processor = FrameProcessor(profile, spec)
         self._liveness = LivenessCheck(profile)
         self._untried: list[Action] = []
         self._try_again_at = 0.0
         self._tracker: EpisodeTracker | None = None
         self._reset: Generator[None, Capture, None] | None = None
-        self._terms = np.zeros_like(self._weights)
+        self._terms = np.zeros_like(self._reward_weights)
         self._action: int | None = None  # The last action, until its outcome is reported.
         self._must_interrupt = False
         self._has_gap = False
@@ -114,9 +114,9 @@ class ScreenEnv:
             return
         # A fixed delay from capture to key is one that the agent can learn.
         time.sleep(max(0, self._captured_at + self._profile.offset_s - now()))
-        self._press(self._actions[actions[0]])
+        self._press(self._actions[actions[0, 0]])
         self.clock.note_latency(now() - self._captured_at)
-        self._action = self.last_action = int(actions[0])
+        self._action = self.last_action = int(actions[0, 0])
 
     def close(self) -> None:
         self._let_go()
@@ -193,9 +193,16 @@ class ScreenEnv:
         observation, outcome = self._observe(capture, frame), None
         if self._action is not None:
             terms, endings = self._terms[None], [ending] if ending else []
-            actions, no_life_lost = np.array([self._action]), np.zeros(1, bool)
+            actions, no_life_lost = np.array([[self._action]]), np.zeros(1, bool)
+            chosen_by = ChosenBy.PERSON if self._human else ChosenBy.AGENT
             outcome = Outcome(
-                actions, terms, terms @ self._weights, no_life_lost, observation, endings
+                actions,
+                terms,
+                terms @ self._reward_weights,
+                no_life_lost,
+                observation,
+                endings,
+                chosen_by,
             )
         had_gap, self._has_gap, self._action = self._has_gap, False, None
         if not ending:
@@ -228,12 +235,12 @@ class ScreenEnv:
             number == self._action or bool(action.keys and held.issuperset(action.keys))
             for number, action in enumerate(self._actions)
         ]
-        return Observation(frame[None], vector_of(capture, in_effect)[None])
+        return Observation((frame[None],), vector_of(capture, in_effect)[None])
 
 
 @contextmanager
 def open_screen_env(
-    profile: Profile, contract: EnvSpec, dry_run: bool, human: HumanInput | None = None
+    profile: Profile, spec: EnvSpec, dry_run: bool, human: HumanInput | None = None
 ) -> Iterator[ScreenEnv]:
     hotkeys = {"stop_key": profile.stop_key, "pause_key": profile.pause_key}
     with (
@@ -241,4 +248,4 @@ def open_screen_env(
         Keyboard(desktop, **hotkeys, dry_run=dry_run or bool(human)) as keyboard,
     ):
         desktop.keep_awake()
-        yield ScreenEnv(profile, contract, desktop, keyboard, human)
+        yield ScreenEnv(profile, spec, desktop, keyboard, human)

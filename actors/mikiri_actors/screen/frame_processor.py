@@ -1,4 +1,4 @@
-"""From a capture to what the agent and the referee see."""
+"""From a capture to what the agent sees, and the readings that rewards come from."""
 
 from collections.abc import Mapping, Sequence
 
@@ -16,9 +16,9 @@ _BLACK = 8
 
 
 class FrameProcessor:
-    def __init__(self, profile: Profile, contract: EnvSpec) -> None:
+    def __init__(self, profile: Profile, spec: EnvSpec) -> None:
         self._view = profile.view
-        self._shape = contract.frame
+        self._shape = spec.images[0].shape
         self._hud = HudReader(profile.bars)
         self._numbers = profile.numbers
         self._before: Picture | None = None

@@ -8,11 +8,12 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.envs import registration
 
-from mikiri_actors.envs.base import Observation, TimeStep
+from mikiri_actors.envs.base import TimeStep
 from mikiri_actors.envs.spaces import space_of
 from mikiri_actors.screen.env import open_screen_env
 from mikiri_actors.screen.profile import Profile
 from mikiri_core.chunk import End
+from mikiri_core.spec import Observation
 
 Observations = dict[str, Any]
 
@@ -21,13 +22,13 @@ class GameEnv(gymnasium.Env[Observations, np.int64]):
     """The game runs in real time: `step` returns at the next tick, and a seed changes nothing."""
 
     def __init__(self, profile: Profile, size: int = 84, colour: bool = False) -> None:
-        contract = profile.contract(size, colour, stack=1)
+        spec = profile.spec(size, colour, stack=1)
         self.spec = registration.EnvSpec("mikiri/Game-v0", nondeterministic=True)
-        self.action_space = spaces.Discrete(len(contract.actions))
-        self.observation_space = space_of(contract)
+        self.action_space = spaces.Discrete(len(spec.choices))
+        self.observation_space = space_of(spec)
         self._last: Observation | None = None
         self._parts = ExitStack()
-        self._env = self._parts.enter_context(open_screen_env(profile, contract, dry_run=False))
+        self._env = self._parts.enter_context(open_screen_env(profile, spec, dry_run=False))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -46,7 +47,7 @@ class GameEnv(gymnasium.Env[Observations, np.int64]):
             )
         if not self.action_space.contains(action):
             raise ValueError(f"{action!r} is not an action of {self.action_space}.")
-        self._env.act(np.array([action]))
+        self._env.act(np.array([[action]]))
         outcome, observation, interrupted, _ = self._next_step()
         self._last = None if interrupted else observation
         if not outcome:
@@ -66,4 +67,4 @@ class GameEnv(gymnasium.Env[Observations, np.int64]):
 
 
 def _seen(observation: Observation) -> Observations:
-    return {"frame": observation.frames[0].copy(), "vector": observation.vectors[0].copy()}
+    return {"frame": observation.images[0][0].copy(), "vector": observation.readings[0].copy()}

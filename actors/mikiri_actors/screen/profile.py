@@ -10,11 +10,12 @@ from mikiri_actors.screen.hud import Bar
 from mikiri_actors.screen.hud.bar import Fraction
 from mikiri_actors.screen.hud.conditions import Box, Condition
 from mikiri_actors.screen.hud.numbers import Number
+from mikiri_core import migrations
 from mikiri_core.chunk import CAUSE_BYTES
 from mikiri_core.config.run import REAL_GAME
 from mikiri_core.config.schema import BACKSLASH_HINT, Table
 from mikiri_core.errors import did_you_mean
-from mikiri_core.spec import EnvSpec, Manifest
+from mikiri_core.spec import ACTION, FRAME, ActionGroup, EnvSpec, Image, Reading
 
 # Two frames at 60 Hz. A game that polls its keys can miss a shorter press.
 SHORTEST_HOLD_S = 1 / 30
@@ -80,7 +81,7 @@ class Fight(Table):
 
 
 class Profile(Table):
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     name: Name
     window: Annotated[str, Field(min_length=1), AfterValidator(_could_be_a_title)]
     calibrated: bool = True
@@ -98,6 +99,8 @@ class Profile(Table):
     fight: Fight = Fight()
     train: dict[str, Any] = {}
 
+    _upgraded = model_validator(mode="before")(migrations.settings)
+
     @property
     def tick_s(self) -> float:
         return 1 / self.rate
@@ -109,27 +112,29 @@ class Profile(Table):
         endings = [name for name, ending in self.endings.items() if not ending.menu]
         return (*self.bars, *self.numbers, *self.events, *survival, *endings)
 
-    def contract(self, size: int, colour: bool, stack: int) -> EnvSpec:
+    def spec(self, size: int, colour: bool, stack: int) -> EnvSpec:
         """The run chooses the frames' size, colour and stack, and the profile the rest."""
+        choices = tuple(
+            f"{name} for {action.hold_s:g} s" if action.hold_s else name
+            for name, action in self.actions.items()
+        )
         return EnvSpec(
             game=REAL_GAME + self.name,
             view=self.view,
-            frame=(size, size, 3 if colour else 1),
-            readings=tuple(self.bars),
-            stack=stack,
-            actions=tuple(
-                f"{name} for {action.hold_s:g} s" if action.hold_s else name
-                for name, action in self.actions.items()
+            images=(Image(name=FRAME, shape=(size, size, 3 if colour else 1)),),
+            readings=(
+                *(Reading(name=bar, can_be_unknown=True) for bar in self.bars),
+                *(Reading(name=f"{ACTION}.{choice}") for choice in choices),  # 1 while in effect.
             ),
-            vector=2 * len(self.bars) + len(self.actions),
+            stack=stack,
+            actions=(ActionGroup(name=ACTION, choices=choices),),
             tick_s=self.tick_s,
             reward_terms=self.terms,
         )
 
-    def check_fit(self, manifest: Manifest) -> None:
-        size, _, channels = manifest.contract.frame
-        contract = self.contract(size, channels == 3, manifest.contract.stack)
-        manifest.admit(contract, f'The profile "{self.name}"')
+    def check_fit(self, spec: EnvSpec) -> None:
+        size, _, channels = spec.images[0].shape if spec.images else (1, 1, 1)
+        spec.admit(self.spec(size, channels == 3, spec.stack), f'The profile "{self.name}"')
 
     @property
     def reward_weights(self) -> dict[str, float]:

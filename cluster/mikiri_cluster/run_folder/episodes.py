@@ -1,4 +1,4 @@
-"""episodes.csv: one row for each whole game."""
+"""episodes.csv: one row for each whole episode."""
 
 import csv
 import os
@@ -12,7 +12,7 @@ COLUMNS = ("wall_s", "env_steps", "actor", "score", "length", "end")
 
 
 def keep_counted_rows(path: Path, episodes: int) -> None:
-    """Drops rows written after the last commit. The learner will report those games again."""
+    """Drops rows written after the last commit. The learner will report those episodes again."""
     with path.open("a+b") as file:
         file.seek(0)
         end, line = 0, b""

@@ -5,24 +5,26 @@ import hashlib
 import os
 import shutil
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import psutil
-import tomli_w
+import tomlkit
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
+from pydantic_core import from_json
 
 from mikiri_cluster.run_folder.status import Progress, Status
+from mikiri_core import migrations
 from mikiri_core.config.run import Config
-from mikiri_core.config.schema import Model, read_toml, validated
+from mikiri_core.config.schema import UNREADABLE, Model, read_toml
 from mikiri_core.errors import MikiriError
 from mikiri_core.process import held, write_whole
 from mikiri_core.recording import SUFFIX, Recording, recording
 from mikiri_core.spec import Manifest
 from mikiri_core.tensors import BadTensors, unpack
+from mikiri_learner.algorithms import checked_config
 from mikiri_learner.messages import LearnerInit
 
 LOCK_NAME = "mikiri.lock"
@@ -89,13 +91,15 @@ class RunFolder:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     def config(self) -> Config:
-        return validated(Config, read_toml(self._config), self._config)
+        return checked_config(read_toml(self._config), self._config)
 
     def manifest(self) -> Manifest:
-        return self._read(Manifest, self._manifest)
+        return self._read(
+            Manifest, self._manifest, lambda old: migrations.manifest(old, self.config)
+        )
 
     def progress(self) -> Progress:
-        return self._read(Progress, self._progress)
+        return self._read(Progress, self._progress, migrations.progress)
 
     def status(self) -> Status:
         status = self.progress().status
@@ -119,10 +123,7 @@ class RunFolder:
         return data
 
     def learner_init(self) -> LearnerInit:
-        demos = map(Recording.read, self.demos())
-        return LearnerInit(
-            self.checkpoint(), tuple(chunk for demo in demos for chunk in demo.encoded)
-        )
+        return LearnerInit(self.checkpoint(), tuple(map(Recording.read, self.demos())))
 
     def demos(self) -> list[Path]:
         return sorted(self._demos.glob(f"*{SUFFIX}"))
@@ -139,7 +140,7 @@ class RunFolder:
         """Named by its first chunk, so a recording that is given again replaces itself."""
         self._demos.mkdir(exist_ok=True)
         name = hashlib.sha256(demo.encoded[0]).hexdigest()[:16]
-        self._write(self._demos / f"{name}{SUFFIX}", recording(demo.contract, demo.encoded))
+        self._write(self._demos / f"{name}{SUFFIX}", recording(demo.spec, demo.encoded))
 
     def save_settings(self, config: Config, manifest: Manifest) -> None:
         self._write(self._manifest, manifest.model_dump_json(indent=2).encode())
@@ -147,7 +148,7 @@ class RunFolder:
 
     def save_config(self, config: Config) -> None:
         self._write(
-            self._config, tomli_w.dumps(config.model_dump(mode="json", exclude_none=True)).encode()
+            self._config, tomlkit.dumps(config.model_dump(mode="json", exclude_none=True)).encode()
         )
 
     def save_progress(self, progress: Progress) -> None:
@@ -168,15 +169,16 @@ class RunFolder:
     def _lock(self, **options: Any) -> FileLock:
         return FileLock(self.path / LOCK_NAME, preserve_lock_file=True, **options)
 
-    def _read(self, model: type[Model], path: Path) -> Model:
+    def _read(self, model: type[Model], path: Path, upgrade: Callable[[Any], Any]) -> Model:
         if not self.holds_a_run:
             raise MikiriError(f"{self.path} is not a run folder.")
         try:
-            return model.model_validate_json(path.read_bytes())
-        except ValidationError as error:
-            newer = error.errors()[0]["loc"] == ("format",)
-            problem = "needs a newer mikiri" if newer else "is damaged"
-            raise MikiriError(f"{path} {problem}.") from error
+            values = upgrade(from_json(path.read_bytes()))
+            if values["format"] > model.model_fields["format"].default:
+                raise MikiriError(f"{path} needs a newer mikiri.")
+            return model.model_validate(values)
+        except UNREADABLE as error:
+            raise MikiriError(f"{path} is damaged.") from error
 
     def _write(self, path: Path, data: bytes) -> None:
         write_whole(path, data, self.path / _UNFINISHED)

@@ -45,7 +45,9 @@ class ProgressLog:
             append_rows(self.folder.episodes, report.episodes, status.wall_s)
             games = [finished.episode for finished in report.episodes]
             scores = [game.score for game in games]
-            recent = progress.recent_games = (progress.recent_games + games)[-RECENT_EPISODES:]
+            recent = progress.recent_episodes = (progress.recent_episodes + games)[
+                -RECENT_EPISODES:
+            ]
             status.games += len(games)
             status.score = fmean(game.score for game in recent)
             causes = Counter(game.cause for game in recent)

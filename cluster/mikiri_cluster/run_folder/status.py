@@ -71,11 +71,11 @@ class Status(BaseModel):
 
 
 class Progress(BaseModel):
-    """The commit record of a run: a game or a step counts once it is in here."""
+    """The commit record of a run: an episode or a step counts once it is in here."""
 
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     status: Status
     cursors: dict[str, int] = {}
     starts: int = 0
-    recent_games: list[Episode] = []
+    recent_episodes: list[Episode] = []
     best_checkpoint_score: float | None = None

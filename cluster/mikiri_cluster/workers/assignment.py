@@ -1,4 +1,4 @@
-"""An actor's place in the run, whose share of the games changes as actors come and go."""
+"""One actor's share of the environments, which changes as actors come and go."""
 
 import time
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from mikiri_actors.actor import Actor
     from mikiri_actors.link import PacedLink
 
-# A game cannot move to another process, so those under way get this long to end where they are.
+# An episode cannot move to another process, so those under way get this long to end where they are.
 WIND_DOWN_S = 20
 
 
@@ -45,7 +45,7 @@ class ActorAssignment:
         played = [linked.actor.step() for linked in self._linked_actors()]
         return any(played)
 
-    def play(self) -> ActorProgress:
+    def progress(self) -> ActorProgress:
         links = [linked.link for linked in self._linked_actors()]
         return ActorProgress(
             envs=sum(link.envs for link in links),

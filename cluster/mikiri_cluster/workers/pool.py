@@ -12,6 +12,7 @@ from mikiri_core.config.run import Config
 from mikiri_core.errors import MikiriError
 from mikiri_core.seeds import derive_seed
 from mikiri_core.spec import Manifest
+from mikiri_learner.algorithms import make_policy
 from mikiri_learner.messages import LearnerCommand, LearnerInit, Report
 from mikiri_replay import hosts
 from mikiri_replay.store import Store, stream_name
@@ -30,7 +31,7 @@ MIN_WINDOW = 8
 
 
 class WorkerConfig(NamedTuple):
-    """What the supervisor wants of the next shift."""
+    """What the supervisor wants of the next slice of work."""
 
     command: LearnerCommand
     actors: Actors
@@ -51,11 +52,11 @@ class ActorReport(NamedTuple):
     where: str
     heard_at: float
     state: PlayerState
-    play: ActorProgress | None
+    progress: ActorProgress | None
 
 
 class WorkSlice(NamedTuple):
-    """What happened in about SHIFT_S seconds."""
+    """What happened in about SLICE_S seconds."""
 
     reports: list[Report]
     learner_load: float = 0  # The side with the higher load is the one that limits the run.
@@ -110,7 +111,8 @@ class WorkerFactory:
         assert self.hosting
         store = self.store()
         hosts.enlist(store, name)
-        return Host(self.hosting.load_profile(), store, name, self.hosting.home or host_home())
+        home = self.hosting.home or host_home()
+        return Host(self.hosting.load_profile(), store, name, home, make_policy)
 
     def actor(self, start: int, slot: int, actors: int) -> "Actor":
         return self.linked_actor(start, slot, actors)[0]
@@ -119,14 +121,14 @@ class WorkerFactory:
         from mikiri_actors.actor import Actor
         from mikiri_actors.envs.emulators import open_emulator
         from mikiri_actors.link import PacedLink
-        from mikiri_core.policy import Policy
 
         config, name = self.config, actor_name(slot)
         envs = len(range(slot, config.env.count, actors))
         seed = derive_seed(config.seed, start, 0)
         env = open_emulator(config.env, envs, seed, repeatable=self.repeatable)
-        self.manifest.admit(env.contract, name)
-        policy = Policy(self.manifest, config.cluster.precision, derive_seed(config.seed, start, 1))
+        self.manifest.spec.admit(env.spec, name)
+        precision = config.cluster.precision
+        policy = make_policy(self.manifest, precision, derive_seed(config.seed, start, 1))
         window = max(MIN_WINDOW, config.unread_chunks // actors)
-        link = PacedLink(self.store(), stream_name(name, start), env.contract, window, envs)
+        link = PacedLink(self.store(), stream_name(name, start), env.spec, window, envs)
         return Actor(env, policy, link), link

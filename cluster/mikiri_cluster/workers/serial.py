@@ -1,4 +1,4 @@
-"""The whole crew in this process, taking turns, so that a seed fixes everything."""
+"""All workers in this process, taking turns, so that a seed fixes everything."""
 
 import socket
 import time
@@ -46,7 +46,7 @@ class SerialPool:
             learning_s += time.monotonic() - acted
         actors = [
             ActorReport(
-                actor_name(number), number, socket.gethostname(), began, "playing", slot.play()
+                actor_name(number), number, socket.gethostname(), began, "playing", slot.progress()
             )
             for number, slot in enumerate(self._slots)
         ]

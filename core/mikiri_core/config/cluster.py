@@ -18,6 +18,12 @@ class ClusterConfig(Table):
     precision: Literal["auto", "bf16", "fp32"] = Field(
         "auto", description="`auto` is bf16 where the hardware has instructions for it."
     )
+    buffer_megabytes: float = Field(
+        450, ge=0, description="Decoded replay on the learner's device. Redis serves the rest."
+    )
+    cuda_graphs: bool = Field(
+        False, description="On a GPU, replay each round as a CUDA graph. This has not run on one."
+    )
     duty: float = Field(
         1, ge=0.01, le=1, description="The learner trains for at most this share of the time."
     )

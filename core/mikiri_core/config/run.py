@@ -4,6 +4,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from mikiri_core import migrations
 from mikiri_core.config.cluster import ClusterConfig
 from mikiri_core.config.schema import Table
 
@@ -57,10 +58,17 @@ class EnvConfig(Table):
     serve: bool = Field(False, description="ALE's FIRE is pressed for the agent after a lost life.")
     max_steps: int = Field(27_000, ge=1, le=10**8, description="A game times out at this length.")
     options: dict[str, Any] = Field({}, description="Keyword arguments for `gymnasium.make`.")
+    subprocesses: bool = Field(
+        False, description="Each Gymnasium environment gets a process. It pays if a step waits."
+    )
 
     @property
     def is_real_game(self) -> bool:
         return self.id.startswith(REAL_GAME)
+
+    @property
+    def frame_shape(self) -> tuple[int, int, int]:
+        return self.size, self.size, 3 if self.colour else 1
 
     @model_validator(mode="after")
     def _settings_fit_the_game(self) -> Self:
@@ -71,6 +79,8 @@ class EnvConfig(Table):
             for name in self.ALE_ONLY:
                 if getattr(self, name) != EnvConfig.model_fields[name].default:
                     raise ValueError(f"{name} is a setting of ALE games, not of {self.id}.")
+        if self.subprocesses and not self.id.startswith(GYM):
+            raise ValueError(f"subprocesses is a setting of Gymnasium's games, not of {self.id}.")
         return self
 
 
@@ -89,6 +99,8 @@ class NetworkConfig(Table):
     dueling: bool = Field(True, description="Learn a state's value apart from its actions'.")
     separate_critic: bool = Field(False, description="That value has a network of its own.")
     vector: bool = Field(True, description="See the vector (readings, held keys) beside frames.")
+    previous_action: bool = Field(False, description="See the last action too.")
+    memory: bool = Field(False, description="A GRU carries a state from each step to the next.")
 
     @model_validator(mode="before")
     @classmethod
@@ -107,7 +119,7 @@ class NetworkConfig(Table):
 
 
 class LearnerConfig(Table):
-    algo: Literal["dqn", "ac"] = Field("dqn", description="Q-learning, or actor-critic.")
+    algo: str = Field("dqn", description="`dqn` is Q-learning, and `ac` is actor-critic.")
     samples_per_step: float = Field(
         1.75, gt=0, le=1024, description="The pace: how often an env step is trained on, at least."
     )
@@ -154,26 +166,6 @@ class LearnerConfig(Table):
     )
 
 
-class DqnConfig(Table):
-    n_step: int = Field(32, ge=1, le=32, description="A return looks at most this far ahead.")
-    action_gap: float = Field(
-        0.5, ge=0, lt=1, description="Targets lose this share of the gap to the best action."
-    )
-    target_updates: int = Field(
-        0, ge=0, description="Updates between copies to a target network; 0 is none."
-    )
-    double_q: bool = Field(False, description="The trained weights pick a target's action.")
-
-
-class AcConfig(Table):
-    kl_weight: float = Field(1, ge=0, description="The pull towards the averaged policy.")
-    value_weight: float = Field(1, gt=0, description="The weight of the critic's squared error.")
-    entropy: float = Field(0.02, ge=0, description="The bonus for an undecided policy.")
-    normalise: bool = Field(
-        True, description="Scale a round's advantages and errors to a spread of 1."
-    )
-
-
 class ExploreConfig(Table):
     random_steps: int = Field(0, ge=0, description="Env steps of wholly random play, at first.")
     start: Share = Field(1, description="Then ε, the chance of a random action, starts here.")
@@ -201,29 +193,25 @@ class BudgetConfig(Table):
         return max(by_time, env_steps / self.steps if self.steps else 0.0)
 
 
-class Config(Table):
-    format: Literal[1] = Field(1, description="The version of this file's format.")
+class Config(Table, extra="allow"):
+    """Beside these, each algorithm has a table of its own, which the learner's package checks."""
+
+    format: Literal[2] = Field(2, description="The version of this file's format.")
     seed: int = Field(1, ge=0, lt=2**63, description="With `--serial`, all chance follows from it.")
     env: EnvConfig
     network: NetworkConfig = NetworkConfig()
     learner: LearnerConfig = LearnerConfig()
-    dqn: DqnConfig = DqnConfig()
-    ac: AcConfig = AcConfig()
     explore: ExploreConfig = ExploreConfig()
     replay: ReplayConfig = ReplayConfig()
     budget: BudgetConfig = BudgetConfig()
     cluster: ClusterConfig = ClusterConfig()
 
+    _upgraded = model_validator(mode="before")(migrations.settings)
+
     @property
     def unread_chunks(self) -> int:
         """How far the emulators, all together, may run ahead of the learner."""
         return max(2 * self.env.count, self.learner.round_chunks)
-
-    @model_validator(mode="after")
-    def _an_actor_has_a_critic(self) -> Self:
-        if self.learner.algo == "ac" and not self.network.dueling:
-            raise ValueError("Actor-critic needs network.dueling, which gives the critic's value.")
-        return self
 
     @model_validator(mode="after")
     def _every_actor_has_a_game(self) -> Self:

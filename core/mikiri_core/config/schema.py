@@ -13,6 +13,8 @@ from mikiri_core.errors import MikiriError, did_you_mean
 
 MAX_FILE_BYTES = 1 << 20
 BACKSLASH_HINT = "Text with a backslash goes in 'single quotes'."
+# What reading stored JSON raises, if it is damaged.
+UNREADABLE = ValueError, LookupError, TypeError, AttributeError
 
 Model = TypeVar("Model", bound=BaseModel)
 

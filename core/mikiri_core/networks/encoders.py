@@ -1,4 +1,4 @@
-"""The layers that read frames and vectors."""
+"""The layers that read images and readings."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mikiri_core.config.run import NetworkConfig
-from mikiri_core.networks.inputs import BLOCK, as_frames
-from mikiri_core.spec import EnvSpec
+from mikiri_core.networks.inputs import BLOCK, as_frames, block_shape
+from mikiri_core.spec import EnvSpec, Image
 
 SMALLEST_MAP = 4
 
@@ -83,23 +83,24 @@ def norm(width: int, config: NetworkConfig) -> nn.Module:
     return nn.LayerNorm(width) if config.layer_norm else nn.Identity()
 
 
-class FrameEncoder(nn.Module):
+class ImageEncoder(nn.Module):
     mixing: Float[Tensor, "S S"]
 
-    def __init__(self, contract: EnvSpec, config: NetworkConfig) -> None:
+    def __init__(self, image: Image, stack: int, config: NetworkConfig) -> None:
         super().__init__()
-        height, width, channels = contract.frame
-        planes = contract.stack * channels
+        height, width, channels = image.shape
+        planes = stack * channels
         design = DESIGNS[config.encoder](min(height, width), planes, *config.channels)
         self.first, self.rest = design.first, nn.Sequential(*design.rest)
         self._reads_blocks = design.reads_blocks
+        self._frozen_kernel: Tensor | None = None
 
-        mixing = torch.eye(contract.stack)
+        mixing = torch.eye(stack)
         if config.frame_differences:
             mixing[:-1] = config.frame_differences * mixing.diff(dim=0)
         self.register_buffer("mixing", mixing / 255, persistent=False)
 
-        blank = torch.zeros(1, contract.stack, height // BLOCK, width // BLOCK, BLOCK**2 * channels)
+        blank = torch.zeros(1, stack, *block_shape(*image.shape))
         size = self._convolved(blank, self.first_kernel(), torch.float32).shape[1]
         self.dense = nn.Sequential(norm(size, config))
         if design.wide_layer:
@@ -115,11 +116,22 @@ class FrameEncoder(nn.Module):
         kernel = torch.einsum("okchw,kf->ocfhw", by_frame, self.mixing)
         return kernel.contiguous(memory_format=torch.channels_last_3d)
 
+    def freeze(self) -> None:
+        """Weights that only act change only when they are loaded, and need folding only then."""
+        self._frozen_kernel = kernel = self.first_kernel()
+
+        def fold(*_: object) -> None:
+            kernel.copy_(self.first_kernel())
+
+        self.register_load_state_dict_post_hook(fold)  # type: ignore[no-untyped-call]
+
     def forward(
         self, blocks: UInt8[Tensor, "B N h w c"], dtype: torch.dtype
     ) -> Float[Tensor, "B T hidden"]:
-        kernel = self.first_kernel()
-        with torch.autocast(blocks.device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
+        kernel = self.first_kernel() if self._frozen_kernel is None else self._frozen_kernel
+        is_bf16 = dtype == torch.bfloat16
+        # A CUDA graph cannot use autocast's cache.
+        with torch.autocast(blocks.device.type, torch.bfloat16, is_bf16, cache_enabled=False):
             features: Tensor = self.dense(self._convolved(blocks, kernel, dtype))
         return features.float().view(blocks.shape[0], -1, features.shape[1])
 
@@ -131,21 +143,21 @@ class FrameEncoder(nn.Module):
         return maps.permute(0, 2, 3, 1).flatten(1)
 
 
-class VectorEncoder(nn.Module):
-    def __init__(self, contract: EnvSpec, config: NetworkConfig) -> None:
+class ReadingsEncoder(nn.Module):
+    def __init__(self, spec: EnvSpec, config: NetworkConfig) -> None:
         super().__init__()
-        self._stack = contract.stack
+        self._stack = spec.stack
         self.layers = nn.Sequential(
-            nn.Linear(contract.stack * contract.vector, config.hidden),
+            nn.Linear(spec.stack * spec.readings_size, config.hidden),
             norm(config.hidden, config),
             nn.ReLU(),
             nn.Linear(config.hidden, config.hidden),
         )
 
-    def forward(self, vectors: Float[Tensor, "B N V"]) -> Float[Tensor, "B T hidden"]:
+    def forward(self, readings: Float[Tensor, "B N V"]) -> Float[Tensor, "B T hidden"]:
         # Readings come in any unit. The logarithm tames large ones and leaves small ones be.
-        tamed = vectors.sign() * vectors.abs().log1p()
-        count = vectors.shape[1] - self._stack + 1
+        tamed = readings.sign() * readings.abs().log1p()
+        count = readings.shape[1] - self._stack + 1
         stacks = torch.cat([tamed[:, age : age + count] for age in range(self._stack)], 2)
         features: Tensor = self.layers(stacks)
         return features

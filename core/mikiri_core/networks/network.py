@@ -1,77 +1,115 @@
-"""The network, which both algorithms share."""
+"""The network: encoders, an optional recurrent core, and the heads that an algorithm names."""
+
+from collections.abc import Mapping
 
 import torch
-from jaxtyping import Float, UInt8
+from jaxtyping import Float, Int
 from torch import Tensor, nn
 
+from mikiri_core.config.run import NetworkConfig
 from mikiri_core.errors import MikiriError
-from mikiri_core.networks.encoders import FrameEncoder, VectorEncoder, norm
+from mikiri_core.networks.encoders import ImageEncoder, ReadingsEncoder, norm
+from mikiri_core.networks.inputs import Choices, ObservationBatch
 from mikiri_core.seeds import derive_seed
-from mikiri_core.spec import NO_FRAME, Manifest
+from mikiri_core.spec import EnvSpec, Head, Manifest
 from mikiri_core.tensors import Arrays
+
+# By head. A head of "choices" gives [B, T, groups, most choices], and any other [B, T, size].
+Outputs = dict[str, Tensor]
+
+# With `network.separate_critic`, this head has a tower of its own.
+CRITIC_HEAD = "value"
 
 
 class Tower(nn.Module):
-    """From observations to some numbers."""
-
-    def __init__(self, manifest: Manifest, outputs: int, bf16: bool) -> None:
+    def __init__(
+        self, spec: EnvSpec, config: NetworkConfig, heads: Mapping[str, Head], bf16: bool
+    ) -> None:
         super().__init__()
-        contract, config = manifest.contract, manifest.network
+        hidden, self._choices = config.hidden, len(spec.choices)
         self._dtype = torch.bfloat16 if bf16 else torch.float32
-        self.frames = FrameEncoder(contract, config) if contract.frame != NO_FRAME else None
-        sees_vector = contract.vector and (config.vector or not self.frames)
-        self.vectors = VectorEncoder(contract, config) if sees_vector else None
-        self.norm = norm(config.hidden, config)
-        self.head = nn.Linear(config.hidden, outputs)
-        nn.init.normal_(self.head.weight, std=0.01)
-        nn.init.zeros_(self.head.bias)
+        self.images = nn.ModuleList(ImageEncoder(each, spec.stack, config) for each in spec.images)
+        sees_readings = spec.readings and (config.vector or not spec.images)
+        self.readings = ReadingsEncoder(spec, config) if sees_readings else None
+        self.actions = None
+        if config.previous_action:
+            self.actions = nn.Linear(self._choices, hidden, bias=False)
+        self.norm = norm(hidden, config)
+        self.core = nn.GRUCell(hidden, hidden) if config.memory else None
+        self.heads = nn.ModuleDict()
+        for name, head in heads.items():
+            layer = nn.Linear(hidden, self._choices if head.size == "choices" else head.size)
+            nn.init.normal_(layer.weight, std=0.01)
+            nn.init.zeros_(layer.bias)
+            self.heads[name] = layer
 
-    def forward(self, blocks: Tensor | None, vectors: Tensor | None) -> Float[Tensor, "B T out"]:
-        features = self.frames(blocks, self._dtype) if self.frames else 0
-        if self.vectors:
-            features = features + self.vectors(vectors)
-        # The head stays in fp32: the gaps between actions are too small for bf16.
-        out: Tensor = self.head(self.norm(features).relu())
-        return out
+    def forward(
+        self, observations: ObservationBatch, chosen: Int[Tensor, "B T groups"], state: Tensor
+    ) -> tuple[Outputs, Tensor]:
+        pairs = zip(self.images, observations.images, strict=True)
+        parts = [encoder(blocks, self._dtype) for encoder, blocks in pairs]
+        if self.readings:
+            parts.append(self.readings(observations.readings))
+        if self.actions:
+            one_hot = parts[0].new_zeros(*chosen.shape[:2], self._choices).scatter(2, chosen, 1)
+            parts.append(self.actions(one_hot))
+        features = self.norm(sum(parts[1:], parts[0])).relu()
+
+        states = features[..., :0]
+        if self.core:
+            states = torch.stack(
+                [state := self.core(each, state) for each in features.unbind(1)], 1
+            )
+            # The present skips the core, so that what needs no memory is learned as fast.
+            features = features + states
+        # The heads stay in fp32: the gaps between actions are too small for bf16.
+        return {name: head(features) for name, head in self.heads.items()}, states
 
 
 class Network(nn.Module):
-    """Gives a number for each action, for each stack in the rows of a `Seen`.
-
-    To DQN they are action values. To an actor they are logits, and to its critic their mean is the
-    state's value: a dueling head sets the mean and the differences apart.
-    """
-
-    def __init__(self, manifest: Manifest, bf16: bool) -> None:
+    def __init__(self, manifest: Manifest, heads: Mapping[str, Head], bf16: bool) -> None:
         super().__init__()
-        config, actions = manifest.network, len(manifest.contract.actions)
-        self._dueling = config.dueling
-        self.main = Tower(manifest, actions + (config.dueling and not config.separate_critic), bf16)
-        self.critic = Tower(manifest, 1, bf16) if config.separate_critic else None
+        self.spec, config, self.heads = manifest.spec, manifest.network, dict(heads)
+        apart = {CRITIC_HEAD: heads[CRITIC_HEAD]} if config.separate_critic else {}
+        shared = {name: head for name, head in heads.items() if name not in apart}
+        self.main = Tower(self.spec, config, shared, bf16)
+        self.critic = Tower(self.spec, config, apart, bf16) if apart else None
+        self.choices = Choices(self.spec)
+        self._tower_state = config.hidden * config.memory
+        self.state_size = self._tower_state * (2 if apart else 1)
         self.to(memory_format=torch.channels_last)
 
     def forward(
-        self, blocks: UInt8[Tensor, "B N h w c"] | None, vectors: Float[Tensor, "B N V"] | None
-    ) -> Float[Tensor, "B T actions"]:
-        out: Tensor = self.main(blocks, vectors)
-        if not self._dueling:
-            return out
-        value: Tensor = self.critic(blocks, vectors) if self.critic else out[..., :1]
-        advantages = out if self.critic else out[..., 1:]
-        return value + advantages - advantages.mean(2, keepdim=True)
+        self,
+        observations: ObservationBatch,
+        previous_actions: Int[Tensor, "B T groups"],
+        state: Float[Tensor, "B state"],
+    ) -> tuple[Outputs, Float[Tensor, "B T state"]]:
+        """The outputs for each stack of a row, and the state after each: empty with no core."""
+        chosen, split = self.choices.firsts + previous_actions, self._tower_state
+        outputs, states = self.main(observations, chosen, state[:, :split])
+        if self.critic:
+            value, critic_states = self.critic(observations, chosen, state[:, split:])
+            outputs, states = outputs | value, torch.cat([states, critic_states], 2)
+        for name, head in self.heads.items():
+            if head.size == "choices":
+                grouped = self.choices.grouped(outputs[name])
+                outputs[name] = self.choices.centred(grouped) if head.centred else grouped
+        return outputs, states
 
     def arrays(self) -> Arrays:
         return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
 
     def load(self, arrays: Arrays) -> None:
+        """In place, so that a CUDA graph sees the new weights."""
         try:
             self.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
         except RuntimeError as error:
             raise MikiriError("The checkpoint or weights are of another run's network.") from error
 
 
-def first_network(manifest: Manifest, bf16: bool, seed: int) -> Network:
+def first_network(manifest: Manifest, heads: Mapping[str, Head], bf16: bool, seed: int) -> Network:
     """What a run with this seed begins with."""
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(derive_seed(seed))
-        return Network(manifest, bf16)
+        return Network(manifest, heads, bf16)

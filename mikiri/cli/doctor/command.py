@@ -8,6 +8,7 @@ from mikiri import profiles
 from mikiri.cli.arguments import PROFILE_HELP, positive
 from mikiri.cli.doctor import machine
 from mikiri.cli.doctor.finding import Finding
+from mikiri.cli.doctor.trial import Trial
 from mikiri.cli.doctor.window import check_window
 from mikiri.cli.games.common import as_train_would, given_invite
 from mikiri_actors.screen.host.spool import host_home
@@ -71,7 +72,7 @@ def _findings(args: Namespace) -> Iterator[Finding]:
 
 
 def _game(args: Namespace, profile: Profile) -> Iterator[Finding]:
-    config, contract = as_train_would(args.profile, profile)
+    config, spec = as_train_would(args.profile, profile)
     if not profile.calibrated:
         cure = f"Fit it with `mikiri calibrate {args.profile}`."
         yield Finding("profile", "failed", "it is not calibrated, so it will not play", cure)
@@ -88,6 +89,4 @@ def _game(args: Namespace, profile: Profile) -> Iterator[Finding]:
         yield from (Finding(check, "skipped", "the game cannot be seen") for check in checks)
         return
     use_threads(1)
-    from mikiri.cli.doctor.trial import Trial  # It imports PyTorch, which is slow.
-
-    yield from Trial(profile, host_home(), presses).run(contract, config.network, args.seconds)
+    yield from Trial(profile, host_home(), presses).run(spec, config, args.seconds)

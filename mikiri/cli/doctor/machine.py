@@ -89,7 +89,7 @@ def check_link(text: str, profile: Profile | None) -> Finding:
         return Finding("link", "failed", str(error), "Beside the run: `mikiri invite NAME`.")
     if profile:
         try:
-            profile.check_fit(manifest)
+            profile.check_fit(manifest.spec)
         except MikiriError as error:
             return Finding("link", "failed", str(error), "Use the profile that the run began with.")
     detail = f"{store.address} answers in {1000 * (answered - began):.0f} ms"

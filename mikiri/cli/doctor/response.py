@@ -44,8 +44,8 @@ def chance_of_no_response(chunks: Sequence[Chunk]) -> tuple[float, int]:
     chunks = [chunk for chunk in chunks if len(chunk) >= LAGS]
     if not chunks:
         return 1.0, 0
-    actions = np.concatenate([chunk.actions[: len(chunk) - LAGS + 1] for chunk in chunks])
-    films = [_small(chunk.frames[-len(chunk) - 1 :]) for chunk in chunks]
+    actions = np.concatenate([chunk.actions[: len(chunk) - LAGS + 1, 0] for chunk in chunks])
+    films = [_small(chunk.images[0][-len(chunk) - 1 :]) for chunk in chunks]
     chances = []
     for signs_of, strongest in STRONGEST.items():
         signs = np.vstack([_following(signs_of(film)) for film in films])

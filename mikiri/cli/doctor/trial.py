@@ -8,14 +8,14 @@ from pathlib import Path
 
 from mikiri.cli.doctor.finding import Finding
 from mikiri.cli.doctor.response import chance_of_no_response
+from mikiri.cli.games.common import random_policy
 from mikiri_actors.screen.actor import NoRun, ScreenActor, save_picture
 from mikiri_actors.screen.clock import Clock
-from mikiri_actors.screen.host.host import random_policy
 from mikiri_actors.screen.hud import HudReader, draw_readings
 from mikiri_actors.screen.hud.conditions import Capture
 from mikiri_actors.screen.profile import Profile
 from mikiri_core.chunk import Chunk
-from mikiri_core.config.run import NetworkConfig
+from mikiri_core.config.run import Config
 from mikiri_core.errors import MikiriError, Stopped
 from mikiri_core.spec import EnvSpec
 
@@ -30,15 +30,15 @@ class Trial:
     def __init__(self, profile: Profile, home: Path, presses: bool) -> None:
         self._profile, self._home, self._presses = profile, home, presses
         self._chunks: list[Chunk] = []
-        # The sights of a fight are kept apart, since a menu rightly shows no bars.
+        # The captures of a fight are kept apart, since a menu rightly shows no bars.
         self._captures: Counter[bool] = Counter()
         self._values: dict[bool, dict[str, list[float]]] = {True: {}, False: {}}
         self._last: dict[bool, Capture] = {}
 
-    def run(self, contract: EnvSpec, network: NetworkConfig, seconds: float) -> Iterator[Finding]:
-        policy, link = random_policy(contract, network), NoRun(self._chunks.append)
+    def run(self, spec: EnvSpec, config: Config, seconds: float) -> Iterator[Finding]:
+        policy, link = random_policy(config, spec), NoRun(self._chunks.append)
         actor = ScreenActor(
-            self._profile, contract, policy, link, self._home, dry_run=not self._presses
+            self._profile, spec, policy, link, self._home, dry_run=not self._presses
         )
         failure = None
         with closing(actor):

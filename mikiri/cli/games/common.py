@@ -1,16 +1,20 @@
 """What the commands that sit at a real game share."""
 
 import os
+import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from mikiri.cli import display
+from mikiri_actors.actor import Chooser
+from mikiri_actors.screen.actor import NO_WEIGHTS
 from mikiri_actors.screen.profile import Profile
 from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_core.config.run import Config
 from mikiri_core.errors import MikiriError, Stopped
 from mikiri_core.process import stop_on_signals
 from mikiri_core.spec import EnvSpec
+from mikiri_learner.algorithms import make_policy, new_manifest
 from mikiri_replay.hosts import HostHeartbeat, Invite
 from mikiri_replay.store import Refused, Store
 
@@ -41,7 +45,15 @@ def as_train_would(
     overrides = settings.parse_assignments(assignments)
     folder = RunFolder(run or settings.default_folder(source, overrides, preset))
     config = settings.resolve(source, overrides, folder, preset)
-    return config, profile.contract(config.env.size, config.env.colour, config.env.stack)
+    return config, profile.spec(config.env.size, config.env.colour, config.env.stack)
+
+
+def random_policy(config: Config, spec: EnvSpec) -> Chooser:
+    """It costs as much to ask as a trained one, and every action is equally likely."""
+    policy = make_policy(new_manifest(config, spec), "fp32", time.time_ns())
+    policy.epsilon, policy.version = 1.0, NO_WEIGHTS
+    policy.warm_up()
+    return policy
 
 
 def keep_playing(

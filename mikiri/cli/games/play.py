@@ -27,9 +27,11 @@ class Scores:
         self._wanted = wanted
 
     def note(self, chunk: Chunk) -> None:
-        if game := chunk.episode:
-            self.all.append(game.score)
-            about = f"score {round(game.score, 2):g} in {game.length:,} steps ({game.cause})"
+        if episode := chunk.episode:
+            self.all.append(episode.score)
+            about = (
+                f"score {round(episode.score, 2):g} in {episode.length:,} steps ({episode.cause})"
+            )
             print(f"game {len(self.all)}: {about}", flush=True)
             if len(self.all) == self._wanted:
                 raise Stopped("That was the last game.")
@@ -67,11 +69,11 @@ def _in_a_window(folder: RunFolder, seed: int, policy: Chooser, scores: Scores) 
     manifest, env = folder.manifest(), folder.config().env
     with (
         stop_on_signals() as stop,
-        closing(Viewer(f"mikiri plays {env.id}", manifest.contract.tick_s)) as viewer,
+        closing(Viewer(f"mikiri plays {env.id}", manifest.spec.tick_s)) as viewer,
         closing(open_emulator(env, 1, seed, viewer.show)) as emulator,
         suppress(Stopped),
     ):
-        manifest.admit(emulator.contract, f"{env.id}, as it is now,")
+        manifest.spec.admit(emulator.spec, f"{env.id}, as it is now,")
         actor = Actor(emulator, policy, NoRun(scores.note))
         while not stop.is_set():
             actor.step()
@@ -79,11 +81,11 @@ def _in_a_window(folder: RunFolder, seed: int, policy: Chooser, scores: Scores) 
 
 def _on_the_screen(folder: RunFolder, source: str | None, policy: Chooser, scores: Scores) -> None:
     manifest = folder.manifest()
-    name = manifest.contract.game.removeprefix(REAL_GAME)
+    name = manifest.spec.game.removeprefix(REAL_GAME)
     if not source and name not in profiles.SHIPPED:
         raise MikiriError(f'Give --profile FILE, the profile of "{name}" on this machine.')
     profile = profiles.load_to_play(source or name)
-    profile.check_fit(manifest)
+    profile.check_fit(manifest.spec)
     link = NoRun(scores.note)
-    with closing(ScreenActor(profile, manifest.contract, policy, link, host_home())) as actor:
+    with closing(ScreenActor(profile, manifest.spec, policy, link, host_home())) as actor:
         keep_playing(profile, actor.step, lambda: rows_without_a_run(actor.beat()))

@@ -40,13 +40,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     profile = profiles.load_to_play(args.profile)
     human = HumanInput(profile)
-    _, contract = as_train_would(args.profile, profile, args.set, args.run, args.preset)
+    _, spec = as_train_would(args.profile, profile, args.set, args.run, args.preset)
     wanted_steps = 60 * args.minutes * profile.rate if args.minutes else math.inf
 
     with (
-        closing(RecordingWriter(args.out or _new_path(profile), contract)) as writer,
+        closing(RecordingWriter(args.out or _new_path(profile), spec)) as writer,
         closing(
-            ScreenActor(profile, contract, None, NoRun(writer.add), host_home(), human=human)
+            ScreenActor(profile, spec, None, NoRun(writer.add), host_home(), human=human)
         ) as actor,
     ):
 
@@ -94,9 +94,9 @@ def _length(writer: RecordingWriter, profile: Profile) -> str:
 
 
 def _summary(writer: RecordingWriter, human: HumanInput, profile: Profile) -> dict[str, str]:
-    ends = Counter(game.cause for game in writer.episodes)
+    ends = Counter(episode.cause for episode in writer.episodes)
     shares = (
-        f"{writer.actions[n] / writer.steps:.0%} {name}" for n, name in enumerate(profile.actions)
+        f"{writer.choices[n] / writer.steps:.0%} {name}" for n, name in enumerate(profile.actions)
     )
     return {
         "recorded": _length(writer, profile),

@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     with closing(runs.live_store(runs.named_or_only(args.run))) as store:
-        game = run_state.read_manifest(store).contract.game
+        game = run_state.read_manifest(store).spec.game
         if not game.startswith(REAL_GAME):
             raise MikiriError(f"The run plays {game}, which is not a game that a host plays.")
         if args.revoke:

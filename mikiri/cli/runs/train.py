@@ -11,6 +11,7 @@ from mikiri.cli.arguments import natural, positive
 from mikiri.training import train
 from mikiri_cluster.run_folder.status import Status
 from mikiri_core.config.run import REAL_GAME
+from mikiri_learner.algorithms import ALGORITHMS
 
 _PASSED_ON = (
     *("run", "minutes", "steps", "algo", "actors", "seed", "preset", "start_from", "demos"),
@@ -28,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--run", metavar="DIR", type=Path, help="the run folder (default: runs/PRESET)")
     add("--minutes", metavar="M", type=float, help="the whole run's budget in time")
     add("--steps", metavar="N", type=positive, help="the whole run's budget in env steps")
-    add("--algo", choices=["dqn", "ac"], help="Q-learning or actor-critic (default: by preset)")
+    add("--algo", choices=list(ALGORITHMS), help="the algorithm (default: by preset)")
     add("--actors", metavar="N", type=positive, help="actors (default: fill the cluster)")
     add("--seed", metavar="N", type=natural, help="the seed (default: 1)")
     add("--set", metavar="KEY=VALUE", action="append", default=[], help="change any setting")

@@ -128,7 +128,7 @@ def _purest(colours: np.ndarray, ground: np.ndarray) -> np.ndarray:
 
 
 def _glyphs(ink: Ink, names: list[str], may_cut: bool) -> list[tuple[str, str]] | None:
-    """Each name with its stamp, if the ink is a row of that many marks."""
+    """Each name with its template, if the ink is a row of that many marks."""
     marks = _marks(ink, keep_small=not all(name.isalnum() for name in names))
     if may_cut and 0 < len(marks) < len(names):
         marks = _cut_up(marks, len(names))

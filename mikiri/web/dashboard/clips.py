@@ -10,7 +10,6 @@ from mikiri.web.dashboard.pictures import png_url, rgb
 from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_core.errors import MikiriError
 from mikiri_core.recording import Recording
-from mikiri_core.spec import NO_FRAME
 
 NAMES = ("best", "latest")
 # A browser may still be fetching a clip that the run has since replaced.
@@ -24,22 +23,22 @@ class Clip:
         if not (parts := recording.encoded):
             raise MikiriError(f"{path} holds no steps.")
         middle, last = recording._replace(encoded=[parts[len(parts) // 2], parts[-1]]).chunks()
-        has_picture = recording.contract.frame != NO_FRAME
+        posters = [png_url(frames[len(frames) // 2]) for frames in middle.images[:1]]
         self.caption = {
             "game": last.episode and last.episode._asdict(),
-            "poster": png_url(middle.frames[len(middle.frames) // 2]) if has_picture else None,
+            "poster": next(iter(posters), None),
         }
 
     @cached_property
     def video(self) -> bytes:
         from mikiri.reports.video import Video  # FFmpeg is loaded only for those who watch.
 
-        contract = self._recording.contract
+        spec = self._recording.spec
         with TemporaryDirectory() as scratch:
             path = Path(scratch, "clip.mp4")
-            with closing(Video(path, contract.tick_s, MIN_HEIGHT)) as video:
+            with closing(Video(path, spec.tick_s, MIN_HEIGHT)) as video:
                 for chunk in self._recording.chunks():
-                    for frame in chunk.frames[contract.stack :]:
+                    for frame in chunk.images[0][spec.stack :]:
                         video.add(rgb(frame))
             return path.read_bytes()
 

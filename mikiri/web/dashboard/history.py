@@ -48,8 +48,8 @@ class History:
         ordered = [np.sort(scores[max(0, last - window) : last]) for last in played]
         curves["low"] = np.array([each[len(each) // 10] for each in ordered])
         curves["high"] = np.array([each[-1 - len(each) // 10] for each in ordered])
-        config, contract = self._folder.config(), self._folder.manifest().contract
-        if wins := winning_endings(config, contract, episodes):
+        config, spec = self._folder.config(), self._folder.manifest().spec
+        if wins := winning_endings(config, spec, episodes):
             curves["win_rate"] = recent_mean(episodes.ended_as(wins), played, window)
         return {
             "games": games,

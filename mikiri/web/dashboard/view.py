@@ -12,9 +12,13 @@ from mikiri_core.chunk import BadChunk, Chunk, ChunkCodec
 from mikiri_core.errors import MikiriError
 from mikiri_core.process import use_threads
 from mikiri_core.recording import Recording
-from mikiri_core.spec import NO_FRAME, EnvSpec
-from mikiri_replay import run_state, streams
+from mikiri_core.spec import EnvSpec
+from mikiri_learner.algorithms import make_policy
+from mikiri_learner.returns import unsquash
+from mikiri_replay import run_state
 from mikiri_replay.run_state import weights_other_than
+from mikiri_replay.store import producer_of
+from mikiri_replay.streams import Streams
 
 if TYPE_CHECKING:
     from mikiri_core.policy import Policy
@@ -40,24 +44,27 @@ class View:
 
     def _newest(self, player: str | None, after: str | None) -> dict[str, Any] | None:
         with closing(runs.live_store(self._run)) as store:
-            current = streams.current_streams(store)
+            streams = Streams(store)
+            # A producer's streams sort by their starts, so the last is the one in use.
+            current = {producer_of(stream): stream for stream in streams.names()}
             player = player if player in current else next(iter(current), None)
-            newest = streams.newest_chunk(store, current[player]) if player else None
-            if not newest or newest.name == after:
+            if not player or not (newest := streams.newest(current[player])):
+                return None
+            if (name := f"{current[player]}/{newest[0]}") == after:
                 return None
             manifest = run_state.read_manifest(store)
+            if self._policy and self._policy.network.spec != manifest.spec:
+                self._policy = None
             weights = weights_other_than(store, self._policy.version if self._policy else None)
         if weights:
             use_threads(1)
-            from mikiri_core.policy import Policy
-
-            self._policy = self._policy or Policy(manifest, "auto", 0)
+            self._policy = self._policy or make_policy(manifest, "auto", 0)
             self._policy.load(weights)
         try:
-            chunk = ChunkCodec(manifest.contract).decode(newest.data)
+            chunk = ChunkCodec(manifest.spec, manifest.earlier_specs).decode(newest[1])
         except BadChunk as problem:
             raise MikiriError(f"The newest chunk of {player} is bad: {problem}.") from problem
-        return self._shown(chunk, manifest.contract) | {"name": newest.name, "player": player}
+        return self._shown(chunk, manifest.spec) | {"name": name, "player": player}
 
     def _replayed(self, after: str | None) -> dict[str, Any] | None:
         """A run that is over shows its last game, round and round."""
@@ -72,44 +79,44 @@ class View:
 
             self._policy = trained_policy(self._folder)
         place = (int(after) + 1) % len(recording.encoded) if after and after.isdecimal() else 0
-        (chunk,) = recording._replace(encoded=[recording.encoded[place]]).chunks()
-        return self._shown(chunk, recording.contract) | {"name": str(place), "player": None}
+        spec = self._policy.network.spec if self._policy else recording.spec
+        (chunk,) = recording._replace(encoded=[recording.encoded[place]]).chunks(spec)
+        return self._shown(chunk, spec) | {"name": str(place), "player": None}
 
-    def _shown(self, chunk: Chunk, contract: EnvSpec) -> dict[str, Any]:
-        stacks = np.arange(len(chunk))[:, None] + np.arange(contract.stack)
-        frames, vectors = chunk.frames[stacks], chunk.vectors[stacks]
+    def _shown(self, chunk: Chunk, spec: EnvSpec) -> dict[str, Any]:
+        """Of several images or action groups, the first."""
+        newest = slice(spec.stack - 1, -1)
         return {
-            "tick_s": contract.tick_s,
-            "frames": png_url(np.vstack(frames[:, -1])) if contract.frame != NO_FRAME else None,
-            "readings": _readings(vectors[:, -1], contract),
-            "actions": contract.actions,
-            "taken": chunk.actions.tolist(),
-            "draws": bool(self._policy and self._policy.draws),
-            "values": self._values(frames, vectors),
+            "tick_s": spec.tick_s,
+            "frames": png_url(np.vstack(list(chunk.images[0][newest]))) if spec.images else None,
+            "readings": _readings(chunk.readings[newest], spec),
+            "actions": spec.actions[0].choices,
+            "taken": chunk.actions[:, 0].tolist(),
+            "draws": bool(self._policy and self._policy.algorithm.is_stochastic),
+            "values": self._values(chunk, len(spec.actions[0].choices)),
         }
 
-    def _values(self, frames: np.ndarray, vectors: np.ndarray) -> Any:
+    def _values(self, chunk: Chunk, choices: int) -> Any:
         if not self._policy:
             return None
-        import torch
-
-        from mikiri_learner.returns import unsquash
-
-        values = torch.from_numpy(self._policy.preferences(frames, vectors))
-        if self._policy.draws:
+        images = tuple(image[None] for image in chunk.images)
+        values = self._policy.preferences(
+            images, chunk.readings[None], chunk.previous_actions[None], chunk.state[None]
+        )[0, :-1, 0, :choices]
+        if self._policy.algorithm.is_stochastic:
             values = values.softmax(1)
         elif self._folder and not self._folder.config().learner.clip_rewards:
             values = unsquash(values)
         return values.tolist()
 
 
-def _readings(vectors: np.ndarray, contract: EnvSpec) -> list[tuple[str, list[float | None]]]:
-    """A host's vector starts with each reading, and whether it was known."""
-    columns = vectors.T.tolist()
-    if not contract.readings:
-        shown = columns[:MOST_INPUTS] if contract.frame == NO_FRAME else []
+def _readings(rows: np.ndarray, spec: EnvSpec) -> list[tuple[str, list[float | None]]]:
+    if not spec.hud_readings:
+        shown = [] if spec.images else rows.T[:MOST_INPUTS].tolist()
         return [(f"input {number}", column) for number, column in enumerate(shown)]
+    columns = dict(zip(spec.columns, rows.T.tolist(), strict=True))
+    pairs = {r.name: (columns[r, 0], columns[r, r.size]) for r in spec.readings if r.can_be_unknown}
     return [
-        (name, [value if known else None for value, known in zip(values, flags, strict=True)])
-        for name, values, flags in zip(contract.readings, columns[::2], columns[1::2], strict=False)
+        (name, [value if is_known else None for value, is_known in zip(*pair, strict=True)])
+        for name, pair in pairs.items()
     ]

@@ -1,6 +1,6 @@
 """A game whose picture the test paints, in a real window, and a profile for it."""
 
-import tomli_w
+import tomlkit
 
 from mikiri_actors.screen.profile import Profile
 from mikiri_core.config.schema import merged
@@ -41,7 +41,7 @@ def easel_profile(**changes):
 def easel_file(folder, **changes):
     path = folder / "easel.toml"
     values = easel_profile(**changes).model_dump(mode="json", exclude_unset=True)
-    path.write_text(tomli_w.dumps(values), encoding="utf-8")
+    path.write_text(tomlkit.dumps(values), encoding="utf-8")
     return path
 
 

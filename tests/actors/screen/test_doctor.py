@@ -13,14 +13,13 @@ from mikiri.cli.doctor.trial import SIGNIFICANT, Trial
 from mikiri.cli.doctor.window import check_window
 from mikiri_actors.screen.frame_processor import FrameProcessor
 from mikiri_cluster.redis_server import free_port
-from mikiri_core.config.run import NetworkConfig
 from mikiri_replay import hosts
 from tests.actors.screen.easel import DEATH, easel_file, easel_profile, paint
 from tests.actors.screen.remote import TITLE, wait_for
 from tests.actors.screen.test_host import RATE, Run
 from tests.actors.screen.test_play import command, on_x11
 from tests.command import start
-from tests.makers import make_chunk
+from tests.makers import make_chunk, make_config
 from tests.waiting import wait_until
 
 pytestmark = pytest.mark.usefixtures("home")
@@ -35,8 +34,8 @@ def by_check(findings):
 
 def trial(home, seconds, presses=True, **changes):
     profile = easel_profile(**changes)
-    contract = profile.contract(36, False, 1)
-    return by_check(Trial(profile, home, presses).run(contract, NetworkConfig(hidden=8), seconds))
+    spec = profile.spec(36, False, 1)
+    return by_check(Trial(profile, home, presses).run(spec, make_config(), seconds))
 
 
 def fake_program(folder, monkeypatch, name, script):
@@ -160,7 +159,7 @@ def test_a_faint_late_answer_is_found_in_noise_and_noise_alone_is_no_answer():
         chunks = [make_chunk(seed=10 * seed + number) for number in range(5)]
         for chunk in chunks if answers else ():
             pressed = np.flatnonzero(chunk.actions[:-1])
-            chunk.frames[pressed + 4, 10:16, 10:16] = 255
+            chunk.images[0][pressed + 4, 10:16, 10:16] = 255
         return chance_of_no_response(chunks)[0]
 
     assert chance(0, answers=True) < SIGNIFICANT < chance(0, answers=False)
@@ -169,8 +168,10 @@ def test_a_faint_late_answer_is_found_in_noise_and_noise_alone_is_no_answer():
 def test_a_paddle_is_seen_to_answer_wherever_it_is():
     chunks = [make_chunk(seed=seed) for seed in range(2)]
     for chunk, start_at in zip(chunks, (0, 15), strict=True):
-        chunk.frames[:] = 0
-        for frame, left in zip(chunk.frames[3:], start_at + np.cumsum(chunk.actions), strict=True):
+        chunk.images[0][:] = 0
+        for frame, left in zip(
+            chunk.images[0][3:], start_at + np.cumsum(chunk.actions), strict=True
+        ):
             frame[30:33, left % 31 : left % 31 + 5] = 255
     assert chance_of_no_response(chunks)[0] < SIGNIFICANT
 

@@ -32,7 +32,7 @@ class Player:
             if turn := self.game.poll():
                 self.turns.append(turn)
                 if turn.observation:
-                    self.game.act(np.array([self.action]))
+                    self.game.act(np.array([[self.action]]))
         return self.turns
 
     def until_doing(self, what):
@@ -52,8 +52,8 @@ def start(stage):
 
         def start(dry_run=False, **changes):
             profile = easel_profile(**changes)
-            contract = profile.contract(36, False, 1)
-            return Player(games.enter_context(open_screen_env(profile, contract, dry_run)))
+            spec = profile.spec(36, False, 1)
+            return Player(games.enter_context(open_screen_env(profile, spec, dry_run)))
 
         paint(stage)
         yield start
@@ -91,7 +91,7 @@ def test_a_bar_that_vanishes_is_seen_as_unknown_and_is_no_death(stage, start):
     paint(stage, player=None, boss=1)
     turns = player.steps(5)
     assert terms(turns) == [0, 0, 0] and not any(each.endings for each in outcomes(turns))
-    assert turns[-1].observation.vectors[0, :4].tolist() == pytest.approx([0, 0, 1, 1], abs=0.02)
+    assert turns[-1].observation.readings[0, :4].tolist() == pytest.approx([0, 0, 1, 1], abs=0.02)
 
 
 def test_a_fight_is_reported_before_its_reset_whose_steps_wait_for_the_screen(stage, start):
@@ -166,8 +166,8 @@ def test_a_moved_and_resized_window_reads_the_same(stage, start):
     stage("setattr(game, 'position', (500, 300)), setattr(game, 'size', (800, 450))")
     player.until(lambda: player.game.capture.picture.shape[:2] == (450, 800))
     after = player.steps(4)[-1].observation
-    np.testing.assert_allclose(after.vectors, before.vectors, atol=0.02)
-    assert abs(after.frames.astype(int) - before.frames).mean() < 3
+    np.testing.assert_allclose(after.readings, before.readings, atol=0.02)
+    assert abs(after.images[0].astype(int) - before.images[0]).mean() < 3
 
 
 @pytest.mark.parametrize(

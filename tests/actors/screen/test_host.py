@@ -9,25 +9,26 @@ import pytest
 
 from mikiri_actors.screen.host import link as host_link
 from mikiri_actors.screen.host.host import Host
-from mikiri_core.chunk import WeightsVersion
+from mikiri_core.chunk import ChunkCodec, WeightsVersion
 from mikiri_core.config.run import NetworkConfig, ReplayConfig
 from mikiri_core.errors import MikiriError, Stopped
-from mikiri_core.networks.network import Network
 from mikiri_core.policy import Policy, pack_weights
 from mikiri_core.spec import Manifest
+from mikiri_learner.algorithms import make_policy
 from mikiri_replay import hosts, run_state
 from mikiri_replay.replay import Replay
 from mikiri_replay.run_state import publish_weights
 from mikiri_replay.store import Store
 from tests.actors.screen.easel import DEATH, easel_profile, paint
 from tests.actors.screen.remote import wait_for
+from tests.makers import make_network
 from tests.waiting import wait_until
 
 pytestmark = pytest.mark.parametrize("start_remote", ["x11"], indirect=True)
 
 RATE = 20
-CONTRACT = easel_profile(rate=RATE).contract(36, False, 2)
-MANIFEST = Manifest(run_id="abc", contract=CONTRACT, network=NetworkConfig(hidden=8))
+SPEC = easel_profile(rate=RATE).spec(36, False, 2)
+MANIFEST = Manifest(run_id="abc", algo="dqn", spec=SPEC, network=NetworkConfig(hidden=8))
 ALWAYS_DOWN = {"actions": {"wait": {"keys": ["w"]}, "tap": {"keys": ["w", "j"]}}}
 
 
@@ -44,18 +45,16 @@ class Run:
 
     def publish(self, number):
         version = WeightsVersion(1, number)
-        publish_weights(
-            self.store, version, pack_weights(Network(MANIFEST, False), 1.0, version, False)
-        )
+        publish_weights(self.store, version, pack_weights(make_network(MANIFEST), 1.0, version))
 
     def join(self, dry_run=False, **changes):
         profile, guest = easel_profile(**{"rate": RATE} | changes), Store(self.invite, "abc")
         return self._cleanup.enter_context(
-            closing(Host(profile, guest, "desk", self.home, dry_run))
+            closing(Host(profile, guest, "desk", self.home, make_policy, dry_run))
         )
 
     def entries(self):
-        replay = Replay(Store(self.redis.url, "abc"), CONTRACT, ReplayConfig(), {})
+        replay = Replay(Store(self.redis.url, "abc"), ChunkCodec(SPEC), ReplayConfig(), {})
         return [arrival.entry for arrival in replay.read()]
 
     def kill_redis(self):
@@ -119,7 +118,7 @@ def test_what_a_host_could_not_send_is_sent_by_its_next_start(run, steps_played)
     assert steps_played and [entry.steps for entry in run.entries()] == steps_played
 
 
-def test_another_contract_or_a_second_host_is_refused_before_any_key(stage, run):
+def test_another_spec_or_a_second_host_is_refused_before_any_key(stage, run):
     with pytest.raises(MikiriError, match=r"its tick_s is 0\.1, not 0\.05"):
         run.join(rate=10)
     run.join()

@@ -9,7 +9,7 @@ import pytest
 
 from mikiri.cli import main
 from mikiri.cli.games.common import as_train_would
-from mikiri_actors.envs.emulators import contract_of
+from mikiri_actors.envs.emulators import spec_of
 from mikiri_actors.screen.actor import ScreenActor
 from mikiri_actors.screen.desktop import open_desktop
 from mikiri_actors.viewer import Viewer
@@ -17,9 +17,8 @@ from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_cluster.run_folder.status import Progress, Status
 from mikiri_core.config.run import Config
 from mikiri_core.errors import Stopped
-from mikiri_core.networks.network import Network
-from mikiri_core.spec import Manifest
-from mikiri_core.tensors import pack, prefixed
+from mikiri_learner.algorithms import new_manifest
+from mikiri_learner.trainer import Trainer
 from tests.actors.screen.easel import DEATH, easel_file, easel_profile, paint
 from tests.actors.screen.remote import wait_for, xdotool
 from tests.waiting import wait_until
@@ -35,15 +34,15 @@ def command(*arguments):
     return ended.value.code
 
 
-def saved_run(path, config, contract):
+def saved_run(path, config, spec):
     folder, manifest = (
         RunFolder(path),
-        Manifest(run_id="a", contract=contract, network=config.network),
+        new_manifest(config, spec, "a"),
     )
     path.mkdir()
     folder.save_settings(config, manifest)
     folder.save_progress(Progress(status=Status(run_id="a", game=config.env.id)))
-    folder.save_checkpoint(pack(prefixed("network", Network(manifest, False).arrays())), 1)
+    folder.save_checkpoint(Trainer(config, manifest).checkpoint(), 1)
     return path
 
 
@@ -57,13 +56,13 @@ def test_an_emulator_is_played_no_faster_than_life_until_the_last_game(
     display, tmp_path, capsys, game
 ):
     config = Config.model_validate({"env": {"id": game, "max_steps": 6}})
-    contract = contract_of(config.env)
-    run, began = saved_run(tmp_path / "run", config, contract), time.monotonic()
+    spec = spec_of(config.env)
+    run, began = saved_run(tmp_path / "run", config, spec), time.monotonic()
     assert command("play", run, "--games", 2) == 0
     out = capsys.readouterr().out
     steps = [int(n) for n in re.findall(r"game \d: score \d+ in (\d+) steps \(timeout\)", out)]
     assert len(steps) == 2 and "over 2 whole games" in out
-    assert time.monotonic() - began >= (sum(steps) - 1) * contract.tick_s
+    assert time.monotonic() - began >= (sum(steps) - 1) * spec.tick_s
 
 
 def test_the_window_shows_the_picture_upright_and_escape_closes_it(display):
@@ -87,9 +86,7 @@ def test_with_no_screen_it_says_so(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("SDL_VIDEODRIVER", "offscreen")
     config = Config.model_validate({"env": {"id": "gym:CartPole-v1"}})
-    assert "no screen" in command(
-        "play", saved_run(tmp_path / "run", config, contract_of(config.env))
-    )
+    assert "no screen" in command("play", saved_run(tmp_path / "run", config, spec_of(config.env)))
 
 
 @on_x11

@@ -21,15 +21,15 @@ def changed(tmp_path):
     return write
 
 
-def contract(source):
-    return profiles.load(source).contract(64, False, 4)
+def spec(source):
+    return profiles.load(source).spec(64, False, 4)
 
 
 @pytest.mark.parametrize("name", profiles.SHIPPED)
 def test_every_shipped_profile_makes_a_run(name, tmp_path):
     config = resolve(name, {}, RunFolder(tmp_path))
-    assert config.env.id == contract(name).game == f"game:{name}"
-    assert config.learner.reward_weights.keys() == set(contract(name).reward_terms)
+    assert config.env.id == spec(name).game == f"game:{name}"
+    assert config.learner.reward_weights.keys() == set(spec(name).reward_terms)
     weights = config.learner.reward_weights
     assert weights.get("score") or weights["boss_hp"] > 0 > weights["player_hp"]
 
@@ -40,11 +40,11 @@ def test_an_uncalibrated_profile_reads_but_does_not_play():
         profiles.load_to_play("dark-souls-2")
 
 
-def test_keys_and_windows_are_local_but_holds_and_views_are_in_the_contract(changed):
-    assert contract(changed('"mouse_left"', '"J"')) == contract("arena")
-    assert contract(changed('"mikiri arena"', '"只狼"')) == contract("arena")
-    assert contract(changed("hold_s = 0.04", "hold_s = 0.4")) != contract("arena")
-    assert contract(changed("0.289", "0.2")) != contract("arena")
+def test_keys_and_windows_are_local_but_holds_and_views_are_in_the_spec(changed):
+    assert spec(changed('"mouse_left"', '"J"')) == spec("arena")
+    assert spec(changed('"mikiri arena"', '"只狼"')) == spec("arena")
+    assert spec(changed("hold_s = 0.04", "hold_s = 0.4")) != spec("arena")
+    assert spec(changed("0.289", "0.2")) != spec("arena")
 
 
 def test_a_profile_can_change_the_recipe(changed, tmp_path):

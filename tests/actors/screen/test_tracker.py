@@ -30,7 +30,7 @@ def shows(text, style="smooth"):
 
 def judged(profile, pictures):
     processor, tracker = (
-        FrameProcessor(profile, profile.contract(64, False, 1)),
+        FrameProcessor(profile, profile.spec(64, False, 1)),
         EpisodeTracker(profile),
     )
     turns = [tracker.judge(processor.see(picture), is_black(picture)) for picture in pictures]
@@ -74,10 +74,10 @@ def test_a_score_that_begins_again_can_end_a_game_whose_ending_was_never_seen(re
     assert endings == [None] * 6 + ["restart" if restarts else None]
 
 
-def test_a_menu_ends_a_fight_but_can_be_added_without_changing_the_contract():
+def test_a_menu_ends_a_fight_but_can_be_added_without_changing_the_spec():
     plain = profile_with()
     profile = profile_with(endings={"title": {"menu": True, "when": [shows("START")], "for_s": 0}})
-    assert profile.contract(64, False, 4) == plain.contract(64, False, 4)
+    assert profile.spec(64, False, 4) == plain.spec(64, False, 4)
     assert judged(profile, map(board, ["1", "START"]))[1] == [None, "title"]
 
 
@@ -139,7 +139,7 @@ class Menus:
         fight = {"ready": [{"number": "score", "below": 1}], "ready_s": 1}
         profile = profile_with(numbers=SCORE, endings=endings, fight=fight)
         processor, steps = (
-            FrameProcessor(profile, profile.contract(64, False, 1)),
+            FrameProcessor(profile, profile.spec(64, False, 1)),
             reset(profile, "over", self),
         )
         next(steps)

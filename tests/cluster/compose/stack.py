@@ -49,13 +49,7 @@ def documented(start):
 class Stack:
     def __init__(self, folder, base_image):
         self.folder = folder
-        for name in SOURCES:
-            shutil.copytree(
-                ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
-            )
-        for path in filter(Path.is_file, ROOT.iterdir()):
-            if path.name not in (".env", ".git"):
-                shutil.copy(path, folder)
+        self.take_sources(ROOT)
         shutil.copy(
             Path(__file__).with_name("override.yml"), folder / "docker-compose.override.yml"
         )
@@ -73,6 +67,15 @@ class Stack:
             "MIKIRI_PORT": str(free_port()),
             "MIKIRI_DASHBOARD_PORT": str(free_port()),
         }
+
+    def take_sources(self, root):
+        for name in SOURCES:
+            shutil.rmtree(self.folder / name, ignore_errors=True)
+            ignore = shutil.ignore_patterns("__pycache__")
+            shutil.copytree(root / name, self.folder / name, ignore=ignore)
+        for path in filter(Path.is_file, root.iterdir()):
+            if path.name not in (".env", ".git"):
+                shutil.copy(path, self.folder)
 
     def shell(self, command, check=True):
         """All that the command printed."""

@@ -96,14 +96,15 @@ def test_up_learns_breakout_and_every_way_of_scaling_changes_the_live_run(stack)
     subprocess.run(["rm", "-r", "runs"], check=True, **as_host_user)
 
 
-def bad_chunks(contract):
-    encode, good = ChunkCodec(contract).encode, make_chunk(contract=contract)
+def bad_chunks(spec):
+    encode, good = ChunkCodec(spec).encode, make_chunk(spec=spec)
     return [
         b"garbage",
         os.urandom(20 << 20),
-        MAGIC_AND_FORMAT + zstandard.ZstdCompressor(write_checksum=True).compress(bytes(1 << 28)),
-        encode(make_chunk(contract=contract, rewards=good.rewards * np.nan)),
-        encode(make_chunk(contract=contract, actions=good.actions + len(contract.actions))),
+        encode(good)[: len(MAGIC_AND_FORMAT) + 4]
+        + zstandard.ZstdCompressor(write_checksum=True).compress(bytes(1 << 28)),
+        encode(make_chunk(spec=spec, rewards=good.rewards * np.nan)),
+        encode(make_chunk(spec=spec, actions=good.actions + len(spec.choices))),
     ]
 
 
@@ -121,7 +122,7 @@ def test_a_host_outside_joins_by_invite_and_can_do_no_harm(stack, display, launc
     host = launch("host", "arena", "--join", invite.url)
 
     with closing(Store(invite.url, invite.run_id)) as guest:
-        chunks = dict(enumerate(bad_chunks(RunFolder(stack.run).manifest().contract), 1))
+        chunks = dict(enumerate(bad_chunks(RunFolder(stack.run).manifest().spec), 1))
         Producer(guest, f"{invite.name}:0", guest=True).write(chunks)
     client = redis.Redis.from_url(invite.url)
     for command in ("HSET {}weights data x", "SET {}request 9", "XTRIM {}stream:a:1 MAXLEN 0"):

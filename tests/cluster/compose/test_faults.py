@@ -1,5 +1,6 @@
 """Faults on real containers. `make faults` runs these, and prints how long each recovery took."""
 
+import json
 import os
 import re
 import subprocess
@@ -14,7 +15,8 @@ from mikiri_cluster.run_folder.folder import RunFolder
 from tests.cluster.compose.stack import docker
 from tests.cluster.ledger import Ledger
 from tests.cluster.slow_toy import stroll_file
-from tests.command import toy_file
+from tests.command import ROOT, episodes, toy_file
+from tests.released import check_out
 from tests.waiting import has_ended, wait_until
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(2400)]
@@ -156,3 +158,27 @@ def test_a_crashing_actor_ends_the_run_once_and_ray_calls_nobody(stack):
         assert addresses and all(each.is_private and not each.is_link_local for each in addresses)
         assert not re.search(r"metadata\\6google|usage-stats", trace)
         assert not stack.sent_anything_out(service)
+
+
+def test_a_live_cluster_of_0_1_0_is_upgraded_with_its_volume_and_its_run_whole(stack, tmp_path):
+    check_out("0.1.0", tmp_path / "old")
+    stack.take_sources(tmp_path / "old")
+    stack.env["MIKIRI_IMAGE"] += "-upgraded"
+    stack.choose(toy_file(stack.folder, "Counter", replay={"steps": 10**7}).name)
+    try:
+        stack.up()
+        password = stack.secret("redis-password")
+        assert json.loads((stack.run / "manifest.json").read_text())["format"] == 1
+        before = stack.status()
+        rows = episodes(stack.run)[: before["games"]]
+
+        stack.take_sources(ROOT)
+        stack.up("--build")
+        assert json.loads((stack.run / "manifest.json").read_text())["format"] == 2
+        Ledger(stack.run).check()
+        after = stack.status()
+        assert after["run_id"] == before["run_id"] and stack.secret("redis-password") == password
+        assert after["replay_steps"] == after["env_steps"] and after["bad_chunks"] == 0
+        assert rows and episodes(stack.run)[: len(rows)] == rows
+    finally:
+        stack.shell("docker compose down --timeout 0 --rmi all")

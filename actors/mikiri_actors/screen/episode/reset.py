@@ -25,7 +25,7 @@ def is_ready(profile: Profile, capture: Capture) -> bool:
 
 
 def reset(profile: Profile, ending: str, inputs: InputScheduler) -> Generator[None, Capture, None]:
-    """Send it each tick's sight until it ends. Its time is ticks, so a pause stops it too."""
+    """Send it each tick's capture until it ends. Its time is ticks, so a pause stops it too."""
     yield  # In this tick the fight's last chunk leaves, and its keys come up.
     screen = ending
     for _ in range(profile.fight.reset_tries):
@@ -74,7 +74,7 @@ def _leave(
 def _take(
     step: ResetStep, until: Callable[[Capture], bool] | None, tick_s: float, inputs: InputScheduler
 ) -> Generator[None, Capture, Capture | None]:
-    """Returns the sight that ended the step, or None if it ran out of time."""
+    """Returns the capture that ended the step, or None if it ran out of time."""
     spent_s = busy_until_s = 0.0
     while True:
         if not spent_s or (step.repeat and spent_s >= busy_until_s):

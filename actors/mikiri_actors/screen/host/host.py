@@ -1,20 +1,20 @@
 """Plays a real game on this machine and sends the experience to a training run."""
 
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 from filelock import FileLock
 
-from mikiri_actors.screen.actor import NO_WEIGHTS, ScreenActor
+from mikiri_actors.screen.actor import ScreenActor
 from mikiri_actors.screen.host.link import HostLink
 from mikiri_actors.screen.host.spool import Spool
 from mikiri_actors.screen.profile import Profile
-from mikiri_core.config.run import NetworkConfig
 from mikiri_core.errors import Stopped
 from mikiri_core.policy import Policy
 from mikiri_core.process import held
-from mikiri_core.spec import EnvSpec, Manifest
+from mikiri_core.spec import Manifest
 from mikiri_replay import run_state
 from mikiri_replay.hosts import HostHeartbeat
 from mikiri_replay.store import Store
@@ -22,12 +22,18 @@ from mikiri_replay.store import Store
 
 class Host:
     def __init__(
-        self, profile: Profile, store: Store, name: str, home: Path, dry_run: bool = False
+        self,
+        profile: Profile,
+        store: Store,
+        name: str,
+        home: Path,
+        make_policy: Callable[[Manifest, str, int], Policy],
+        dry_run: bool = False,
     ) -> None:
         """Everything that can refuse this host does so here, before any key can go down."""
         manifest = run_state.read_manifest(store)
-        profile.check_fit(manifest)
-        contract, policy = manifest.contract, Policy(manifest, "fp32", seed=time.time_ns())
+        profile.check_fit(manifest.spec)
+        spec, policy = manifest.spec, make_policy(manifest, "fp32", time.time_ns())
         policy.warm_up()
         self._name = name
         with ExitStack() as parts:
@@ -36,8 +42,8 @@ class Host:
             refusal = f'The host "{name}" is already running on this machine.'
             parts.enter_context(held(FileLock(folder / "lock", timeout=1), refusal))
             spool = None if dry_run else Spool(folder, start=time.time_ns() // 1_000_000)
-            self._link = HostLink(store, name, contract, spool)
-            actor = ScreenActor(profile, contract, policy, self._link, home, dry_run)
+            self._link = HostLink(store, name, spec, spool)
+            actor = ScreenActor(profile, spec, policy, self._link, home, dry_run)
             self._actor = parts.enter_context(closing(actor))
             self._link.start(self.beat)
             self._parts = parts.pop_all()
@@ -59,12 +65,3 @@ class Host:
 
     def close(self) -> None:
         self._parts.close()
-
-
-def random_policy(contract: EnvSpec, network: NetworkConfig) -> Policy:
-    """It costs as much to ask as a trained one, and every action is equally likely."""
-    manifest = Manifest(run_id="", contract=contract, network=network)
-    policy = Policy(manifest, "fp32", seed=time.time_ns())
-    policy.epsilon, policy.version = 1.0, NO_WEIGHTS
-    policy.warm_up()
-    return policy

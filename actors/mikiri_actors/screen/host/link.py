@@ -25,13 +25,13 @@ REFUSED_PATIENCE_S = 10
 class HostLink:
     must_wait = False
 
-    def __init__(self, store: Store, name: str, contract: EnvSpec, spool: Spool | None) -> None:
+    def __init__(self, store: Store, name: str, spec: EnvSpec, spool: Spool | None) -> None:
         """With no spool nothing is sent: in a dry run, the actions were not really taken."""
         self.state = "connecting"
         self.run_is_over = False
         self._store = store
         self._name = name
-        self._codec = ChunkCodec(contract)
+        self._codec = ChunkCodec(spec)
         self._spool = spool
         self._played: deque[Chunk] = deque()
         self._weights: deque[bytes] = deque(maxlen=1)

@@ -1,4 +1,4 @@
-"""The crew as Ray actors: as many as are wanted, each replaced when it dies or goes silent."""
+"""The workers as Ray actors: as many as are wanted, each replaced when it dies or goes silent."""
 
 import logging
 import time
@@ -30,7 +30,7 @@ from mikiri_learner.messages import LearnerCommand, LearnerInit, Report
 
 LEARNER = "learner"
 MAX_FAILED_STARTS = 3
-# A worker that has done this many shifts started well, whatever ends it later.
+# A worker that has done this many slices of work started well, whatever ends it later.
 SETTLED_SLICES = 20
 LEARNER_PATIENCE = 6
 NEARLY_FULL_LOAD = 0.95
@@ -177,7 +177,7 @@ class RayPool:
         awaited = {actor.name for actor in self._actors.values() if not actor.remote.heartbeat}
         for leaver in list(self._leavers):
             if not (heartbeat := leaver.remote.heartbeat) or not (
-                heartbeat.play and heartbeat.play.envs
+                heartbeat.progress and heartbeat.progress.envs
             ):
                 self._remove(leaver)
             elif leaver.name not in awaited:
@@ -242,6 +242,6 @@ class RayPool:
         if not heartbeat:
             return seen("starting", None)
         if not actor.one_of:
-            return seen("leaving", heartbeat.play)
+            return seen("leaving", heartbeat.progress)
         is_silent = actor.is_silent and not actor.remote.is_opening
-        return seen("silent" if is_silent else "playing", heartbeat.play)
+        return seen("silent" if is_silent else "playing", heartbeat.progress)

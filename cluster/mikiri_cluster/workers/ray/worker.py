@@ -17,7 +17,7 @@ from mikiri_replay.store import ReplayDown
 
 START_PATIENCE_S = 300
 
-# With the next shift already queued, a worker never waits for the supervisor. It also stops by
+# With the next slice already queued, a worker never waits for the supervisor. It also stops by
 # itself when the supervisor is gone.
 _QUEUED_SLICES = 2
 _SILENCE = "it stopped answering"
@@ -26,7 +26,7 @@ _SILENCE = "it stopped answering"
 class Heartbeat(NamedTuple):
     load: float
     report: Report | None
-    play: ActorProgress | None = None
+    progress: ActorProgress | None = None
     trouble: str | None = None  # Why it did nothing, if that is more than waiting its turn.
 
 
@@ -39,7 +39,7 @@ class Unreachable(Lost):
 
 
 class Worker:
-    """Runs in Ray. Only the learner is given orders."""
+    """Runs in Ray. Only the learner is given commands."""
 
     def start(
         self, factory: WorkerFactory, make: Callable[[WorkerFactory], Any], threads: int
@@ -66,7 +66,7 @@ class Worker:
         return Heartbeat(
             load=1 - idle_s / (now - began),
             report=command and self._role.report(command),
-            play=self._role.play() if isinstance(self._role, ActorAssignment) else None,
+            progress=self._role.progress() if isinstance(self._role, ActorAssignment) else None,
             trouble=None if has_worked else self._trouble(),
         )
 
@@ -109,7 +109,7 @@ class RemoteWorker:
 
     @property
     def is_opening(self) -> bool:
-        """Loading PyTorch, a replay or many games takes far longer than a shift."""
+        """Loading PyTorch, a replay or many games takes far longer than a slice of work."""
         return not self.heartbeat or bool(self._calls and self._calls[0] in self._reshares)
 
     def assign(self, command: LearnerCommand | None) -> None:

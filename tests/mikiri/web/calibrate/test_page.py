@@ -38,7 +38,7 @@ def files(folder, pictures):
 
 
 def capture_of(profile, picture):
-    return FrameProcessor(profile, profile.contract(64, False, 1)).see(picture)
+    return FrameProcessor(profile, profile.spec(64, False, 1)).see(picture)
 
 
 def test_a_new_profile_for_a_boss_fight_from_4k_screenshots_with_alpha(page, arena, tmp_path):

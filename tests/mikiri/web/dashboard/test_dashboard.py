@@ -13,12 +13,13 @@ from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_cluster.run_folder.status import Progress
 from mikiri_core.chunk import ChunkCodec
 from mikiri_core.recording import Recording, recording
+from mikiri_core.spec import Reading
 from mikiri_learner.returns import squash
 from mikiri_replay.hosts import HostHeartbeat
 from tests.browser import REBOUND, other_site
 from tests.command import refusal, saved_status, toy_file
 from tests.made_runs import made_run
-from tests.makers import CONTRACT, make_chunk
+from tests.makers import make_chunk, make_spec
 from tests.waiting import wait_until
 
 MARKUP = "<img src=x onerror=alert(1)><b>狼</b>"
@@ -51,18 +52,19 @@ def test_a_run_is_followed_live_and_after_it_stops(page, launch, tmp_path):
     folder = RunFolder(run)
     chunk, stack = next(Recording.read(folder.clip("latest")).chunks()), folder.config().env.stack
     first = trained_policy(folder).preferences(
-        chunk.frames[None, :stack], chunk.vectors[None, :stack]
+        (chunk.images[0][None, :stack],), chunk.readings[None, :stack]
     )
     shown = torch.tensor(View(str(run), folder).next(None, None)["values"][0])
     shown = shown if folder.config().learner.clip_rewards else squash(shown)
-    assert shown.tolist() == pytest.approx(first[0].tolist(), rel=0.03, abs=0.02)
+    assert shown.tolist() == pytest.approx(first.flatten().tolist(), rel=0.03, abs=0.02)
 
 
 def test_wins_readings_and_hosts_are_shown_and_names_stay_text(page, tmp_path):
     folder = made_run(tmp_path / "run", [1] * 300, ["death", "victory"] * 150, actor=MARKUP)
-    contract = CONTRACT.model_copy(update={"readings": (MARKUP,), "actions": (MARKUP, "b")})
-    unread = make_chunk(vectors=np.zeros((35, 2), np.float32))
-    folder.save_clip("latest", recording(contract, [ChunkCodec(contract).encode(unread)]))
+    spec = make_spec({"frame": (36, 36, 1)}, actions={"action": (MARKUP, "b")})
+    spec = spec.model_copy(update={"readings": (Reading(name=MARKUP, can_be_unknown=True),)})
+    unread = make_chunk(readings=np.zeros((35, 2), np.float32))
+    folder.save_clip("latest", recording(spec, [ChunkCodec(spec).encode(unread)]))
     with serving(dashboard(str(folder.path))) as url:
         page.goto(url)
         expect(page.locator("#readings")).to_have_text(MARKUP + "unknown")
