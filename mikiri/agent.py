@@ -43,13 +43,16 @@ class Agent:
         self._policy = trained_policy(folder, seed, best)
         self._env, self._spec = folder.config().env, self._policy.network.spec
         self.actions = self._spec.choice_names
-        if self._env.id.startswith(GYM):
+        config = self._env
+        if config.id.startswith(GYM):
             with closing(self.make_env()) as env:
                 assert isinstance(env.action_space, gymnasium.spaces.Discrete)
                 space, self._first_action = env.observation_space, int(env.action_space.start)
         else:
+            # Its frames are already as the actors saw them, and must stay so.
             space, self._first_action = space_of(self._spec), 0
-        self._convert = Converter(space, self._env)
+            config = config.model_copy(update={"observation": "picture"})
+        self._convert = Converter(space, config)
         self.reset()
 
     def __call__(self, observation: Any) -> int:
@@ -59,7 +62,8 @@ class Agent:
                 raise ValueError(f"it has {readings.size} numbers, not {self._spec.readings_size}")
         except (LookupError, TypeError, ValueError) as error:
             raise MikiriError(f"That is not an observation of `make_env()`: {error}") from error
-        seen, is_first = Observation(tuple(images), readings), np.array([self._is_first])
+        seen = Observation(tuple(images), np.nan_to_num(readings, posinf=0, neginf=0))
+        is_first = np.array([self._is_first])
         self._action, self._is_first = self._policy.act(seen, self._action, is_first).actions, False
         return self._first_action + int(self._action[0, 0])
 
@@ -67,9 +71,15 @@ class Agent:
         self._action, self._is_first = self._spec.idle_action[None], True
 
     def preferences(
-        self, frames: np.ndarray | None = None, vectors: np.ndarray | None = None
+        self,
+        frames: np.ndarray | None = None,
+        vectors: np.ndarray | None = None,
+        **more: np.ndarray,
     ) -> np.ndarray:
-        """Action values, or an actor's logits, for a batch of stacks. It remembers nothing."""
+        """Action values, or an actor's logits, for a batch of stacks. It remembers nothing.
+
+        Any further images go by their names in an export.
+        """
         spec, given = self._spec, frames if frames is not None else vectors
         rows = *np.shape(given)[:1], spec.stack  # type: ignore[arg-type]
         frames = np.zeros((*rows, 0, 0, 0), np.uint8) if frames is None else frames
@@ -81,7 +91,11 @@ class Agent:
                 f"The agent takes uint8 frames of shape {wanted[0]} and vectors of shape"
                 f" {wanted[1]}, not {frames.dtype} {frames.shape} and {vectors.shape}."
             )
-        grouped = self._policy.preferences((frames,) if spec.images else (), vectors)
+        others = {image.name: (*rows, *image.shape) for image in spec.images[1:]}
+        if {name: each.shape for name, each in more.items() if each.dtype == np.uint8} != others:
+            raise MikiriError(f"Beside those, the agent takes these uint8 images: {others}.")
+        images = (frames, *(more[name] for name in others))[: len(spec.images)]
+        grouped = self._policy.preferences(images, vectors)
         return self._policy.network.choices.flat(grouped[:, 0]).numpy()
 
     def make_env(self, profile: str | None = None) -> gymnasium.Env[Any, Any]:

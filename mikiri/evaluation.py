@@ -12,10 +12,10 @@ from mikiri.agent import trained_policy
 from mikiri.reports.video import Video
 from mikiri_actors.envs.base import Emulator
 from mikiri_actors.envs.emulators import open_emulator
-from mikiri_actors.episodes import play_episodes
+from mikiri_actors.episodes import EPISODES_AT_ONCE, play_episodes
 from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_core.chunk import Episode
-from mikiri_core.config.run import EnvConfig
+from mikiri_core.config.run import GYM, EnvConfig
 from mikiri_core.config.schema import validated
 from mikiri_core.errors import MikiriError
 from mikiri_core.seeds import derive_seed
@@ -80,4 +80,6 @@ def evaluate(
             manifest.spec.admit(emulator.spec, f"{env.id}, as it is now,")
             return emulator
 
-        return summary(play_episodes(open_env, policy, episodes))
+        # A Gymnasium environment may own a port or a window, so no more open than in training.
+        at_once = min(EPISODES_AT_ONCE, env.count) if env.id.startswith(GYM) else EPISODES_AT_ONCE
+        return summary(play_episodes(open_env, policy, episodes, at_once))

@@ -116,12 +116,14 @@ def _preprocessing(config: Config, spec: EnvSpec) -> list[str]:
         if env.is_real_game:
             steps.append("Capture the window's picture, without its borders.")
         elif env.id.startswith(GYM):
-            steps.append("Take the observation's first image, scaled from its bounds to 0-255.")
+            steps.append(
+                f"Read each image as the manual says for env.observation = {env.observation}."
+            )
         else:
             steps.append("Hold an action for 4 frames, and take the maximum of the last two.")
         if spec.view:
             steps.append(f"Keep {spec.view}: left, top, right and bottom, as fractions.")
-        colour = "RGB" if spec.images[0].shape[2] == 3 else "grey (ITU-R BT.601)"
+        colour = "RGB" if env.colour and spec.images[0].shape[2] > 1 else "grey (ITU-R BT.601)"
         steps.append(f"Resize to {env.size}x{env.size} by area, in {colour}. Keep bytes, 0-255.")
         if env.threshold:
             steps.append(f"Set pixels from {env.threshold} up to 255, and the rest to 0.")
@@ -131,7 +133,7 @@ def _preprocessing(config: Config, spec: EnvSpec) -> list[str]:
             " 1 if it is known; then, for each action, 1 if it was the last or is still held."
         )
     elif spec.readings:
-        steps.append("The vector is all but that image, flattened by `gymnasium.spaces.flatten`.")
+        steps.append("The vector is the other parts, flattened by `gymnasium.spaces.flatten`.")
     steps.append(f"Stack the last {env.stack}, oldest first. A new game repeats its first.")
     if config.network.previous_action:
         steps.append("`previous_action` is the last step's `action`, and 0 in a new game.")

@@ -5,14 +5,18 @@ import shutil
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from pydantic_core import to_jsonable_python
 
 from mikiri import presets, profiles
+from mikiri.ignored import ignored_settings
 from mikiri_actors.envs.atari import check_game
 from mikiri_cluster.run_folder.folder import RunFolder
-from mikiri_core.config.run import GYM, REAL_GAME, Config
-from mikiri_core.config.schema import merged, read_toml
+from mikiri_core.config.run import GYM, REAL_GAME, BudgetConfig, Config
+from mikiri_core.config.schema import Key, flat, merged, nested, read_toml
 from mikiri_core.errors import MikiriError
+from mikiri_core.spec import EnvSpec
 from mikiri_learner.algorithms import checked_config
 
 RUNS = Path("runs")
@@ -37,20 +41,14 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
             )
         try:
             value = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
+        except (ValueError, RecursionError):
             value = text
-        layers.append(nested({key: value}))
+        layers.append(_undotted({key: value}))
     return merged(*layers)
 
 
-def nested(dotted: Mapping[str, Any]) -> dict[str, Any]:
-    """`{"a.b": 1}` as `{"a": {"b": 1}}`."""
-    layers = []
-    for key, value in dotted.items():
-        for part in reversed(key.split(".")):
-            value = {part: value}
-        layers.append(value)
-    return merged(*layers)
+def _undotted(values: Mapping[str, Any]) -> dict[str, Any]:
+    return nested({tuple(key.split(".")): value for key, value in values.items()})
 
 
 def is_file(target: str) -> bool:
@@ -60,7 +58,7 @@ def is_file(target: str) -> bool:
 def with_flags(settings: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, Any]:
     """Adds the options of `train` that are short for a setting. It ignores all others."""
     given = {key: flags[flag] for flag, key in _FLAGS.items() if flags.get(flag) is not None}
-    return merged(nested(settings), nested(given))
+    return merged(_undotted(settings), _undotted(given))
 
 
 def default_folder(target: str, overrides: Mapping[str, Any], preset: str | None = None) -> Path:
@@ -75,43 +73,98 @@ def default_folder(target: str, overrides: Mapping[str, Any], preset: str | None
     return RUNS / re.sub(r"[^\w.-]+", "-", "-".join(names))
 
 
-def resolve(
+class Request(NamedTuple):
+    config: Config
+    asked: dict[str, dict[str, Any]]  # What the target and any preset hold, for the run to keep.
+    base: dict[str, Any]  # What the user's layers were put over.
+    layers: list[dict[str, Any]]  # Those that the user wrote.
+
+    def refuse_ignored(self, spec: EnvSpec, has_own_redis: bool) -> None:
+        layers = [flat(layer) for layer in self.layers]
+
+        def said_in(key: Key) -> int:
+            return max((n for n, layer in enumerate(layers) if key in layer), default=-1)
+
+        plain = checked_config(merged(self.base, {"env": {"id": self.config.env.id}}), _SOURCE)
+        before = flat(plain.model_dump())
+        changed = [k for k, now in flat(self.config.model_dump()).items() if now != before.get(k)]
+        for ignored in ignored_settings(self.config, spec, has_own_redis):
+            for key in (key for key in changed if ".".join(key[:2]) in ignored.keys):
+                # A file's settings for one choice do not stand in the way of trying another.
+                if said_in(key) >= max(0, said_in(ignored.follows_from)):
+                    raise MikiriError(f"{'.'.join(key)} would do nothing: {ignored.reason}.")
+
+
+def request(
     target: str,
     overrides: Mapping[str, Any],
     folder: RunFolder | None = None,
     preset: str | None = None,
     head_start: Mapping[str, Any] | None = None,
-) -> Config:
+) -> Request:
     """Later ones win: the layers and the target's preset, or the run's own settings if it has
     begun; the target's file; `preset`; `overrides`.
 
     `head_start` is given where the agent can already play, and holds what it was made with.
     """
-    shipped, asked = _of_target(target)
-    checked_config(merged(shipped, asked), target)
+    shipped, of_target = _of_target(target)
+    checked_config(merged(shipped, of_target), target)
+    asked = {"target": of_target}
     if preset:
-        asked = merged(
-            asked, presets.from_file(Path(preset)) if is_file(preset) else presets.named(preset)
+        asked["preset"] = (
+            presets.from_file(Path(preset)) if is_file(preset) else presets.named(preset)
         )
+    layers, kept = list(asked.values()), to_jsonable_python(asked)
     if folder and folder.holds_a_run:
-        base = folder.config().model_dump()
+        base, before = folder.config().model_dump(), folder.launch().asked
         if _is_profile(target):  # A reward term that is gone takes its weight with it.
-            terms, learner = asked["learner"]["reward_weights"], base["learner"]
+            terms, learner = of_target["learner"]["reward_weights"], base["learner"]
             learner["reward_weights"] = {
                 t: w for t, w in learner["reward_weights"].items() if t in terms
             }
+        layers, kept = _edits(asked, before), before | kept
     else:
         shipped = merged(shipped, head_start or {})
-        wish = checked_config(merged(shipped, asked, overrides), _SOURCE)
+        wish = checked_config(merged(shipped, *layers, overrides), _SOURCE)
         kind, algo = wish.env.id.rpartition(":")[0].partition(":")[0] or "ale", wish.learner.algo
         is_ahead = "head-start" if head_start is not None else ""
         gpu = "gpu" if kind == "ale" and wish.cluster.device != "cpu" and _has_gpu() else ""
         base = merged(presets.layers(kind, is_ahead, algo, f"{kind}-{algo}", gpu), shipped)
-    values = merged(base, asked, overrides)
+    layers.append(dict(overrides))
+    values = merged(base, *layers)
     # A new budget replaces the old one whole, or an old limit would still end the run.
-    for layer in (asked, overrides):
+    for layer in layers:
         values["budget"] = layer.get("budget", values.get("budget", {}))
-    return checked_config(values, _SOURCE)
+    if preset and not is_file(preset):  # A recipe may hold more than a game has use for.
+        del layers[1]
+    return Request(checked_config(values, _SOURCE), kept, base, layers)
+
+
+def resolve(
+    target: str,
+    overrides: Mapping[str, Any],
+    folder: RunFolder | None = None,
+    preset: str | None = None,
+) -> Config:
+    return request(target, overrides, folder, preset).config
+
+
+def _edits(
+    asked: Mapping[str, dict[str, Any]], before: Mapping[str, dict[str, Any]]
+) -> list[dict[str, Any]]:
+    """Only what is new in the files, since the rest may have been overridden on purpose."""
+    edited: set[Key] = set()
+    for name, layer in asked.items():
+        then = flat(before.get(name, {}))
+        edited |= {
+            key for key, now in flat(to_jsonable_python(layer)).items() if now != then.get(key)
+        }
+        if layer.get("budget") != before.get(name, {}).get("budget"):
+            edited |= {("budget", limit) for limit in BudgetConfig.model_fields}
+    return [
+        nested({key: value for key, value in flat(layer).items() if key in edited})
+        for layer in asked.values()
+    ]
 
 
 def profile_of(target: str, config: Config) -> str:

@@ -1,27 +1,25 @@
 """`mikiri.train`, which the command of that name calls."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mikiri import profiles
+from mikiri import profiles, starting_from
 from mikiri import settings as resolving
-from mikiri_actors.envs.emulators import spec_of
+from mikiri_actors.envs.emulators import described
 from mikiri_actors.screen.host.spool import host_home
 from mikiri_actors.screen.profile import Profile
 from mikiri_cluster import run as cluster
 from mikiri_cluster.run_folder.folder import RunFolder
-from mikiri_cluster.run_folder.status import Status
+from mikiri_cluster.run_folder.redis_url import chosen_url, without_password
+from mikiri_cluster.run_folder.status import Launch, Status
 from mikiri_cluster.workers.pool import Hosting
 from mikiri_core.config.run import Config
-from mikiri_core.config.schema import first_difference
 from mikiri_core.errors import MikiriError
 from mikiri_core.recording import Recording
-from mikiri_core.spec import EnvSpec, Manifest
-from mikiri_core.tensors import pack, prefixed
-from mikiri_learner.algorithms import algorithm_of, new_manifest
+from mikiri_core.spec import EnvSpec
 
 PathLike = str | os.PathLike[str]
 
@@ -68,40 +66,67 @@ def train(
 
     donor = RunFolder(Path(start_from)) if start_from else None
     recordings = [_read_demo(Path(path)) for path in demos]
-    config = resolving.resolve(target, overrides, folder, extra, _settings_of(donor, recordings))
+    game = resolving.resolve(target, overrides, folder, extra).env.id if donor else ""
+    head_start = starting_from.settings_of(donor, recordings, game)
+    request = resolving.request(target, overrides, folder, extra, head_start)
+    config, last = request.config, folder.launch()
     if host and (serial or ray or not config.env.is_real_game):
         raise MikiriError("--host needs a game profile, and goes with neither --serial nor --ray.")
-    spec, hosting = _game(target, config, host)
+    redis_url = chosen_url(redis, last.redis)
+    spec, hosting, points, notes = _game(target, config, host)
+    request.refuse_ignored(spec, has_own_redis=not redis_url)
     for recording in recordings:
         spec.check_carry(recording.spec, recording.name)
+    launch = Launch(
+        settings=config.model_dump(mode="json"),
+        asked=request.asked,
+        points=points,
+        redis=redis_url and (without_password(redis) if redis else last.redis),
+        donor=last.donor,
+    )
+    first_checkpoint = None
     if donor and folder.checkpoint():
-        donor = None
+        notes += [starting_from.too_late(donor, folder)]
+    elif donor:
+        first_checkpoint, more = starting_from.first_checkpoint(donor, config, spec)
+        launch.donor, notes = donor.manifest().run_id, notes + more
     status = cluster.train(
         config,
         spec,
         folder,
-        redis_url=redis,
+        launch,
+        redis_url=redis_url,
         ray_address=ray,
         serial=serial,
         hosting=hosting,
-        first_checkpoint=_first_checkpoint(donor, config, spec) if donor else None,
+        first_checkpoint=first_checkpoint,
         demos=recordings,
+        notes=notes,
         watch=watch,
         started=started,
     )
     return Run(folder.path, status)
 
 
-def _game(target: str, config: Config, host: bool) -> tuple[EnvSpec, Hosting | None]:
+class _Game(NamedTuple):
+    spec: EnvSpec
+    hosting: Hosting | None
+    points: dict[str, float]
+    notes: list[str]
+
+
+def _game(target: str, config: Config, host: bool) -> _Game:
     env = config.env
     if not env.is_real_game:
-        return spec_of(env), None
+        spec, reading = described(env)
+        notes = [f"Reading {reading}. env.observation changes that."] if reading else []
+        return _Game(spec, None, {}, notes)
     source = resolving.profile_of(target, config)
     profile = (profiles.load_to_play if host else profiles.load)(source)
-    spec = profile.spec(env.size, env.colour, env.stack)
+    hosting = Hosting(partial(_nodes_own_profile, profile.name))
     if host:
-        return spec, Hosting(partial(profiles.load_to_play, source), host_home())
-    return spec, Hosting(partial(_nodes_own_profile, profile.name))
+        hosting = Hosting(partial(profiles.load_to_play, source), host_home())
+    return _Game(profile.spec(env.size, env.colour, env.stack), hosting, profile.reward_weights, [])
 
 
 def _nodes_own_profile(name: str) -> Profile:
@@ -113,42 +138,3 @@ def _read_demo(path: Path) -> Recording:
     if not sum(map(len, recording.chunks())):
         raise MikiriError(f"{path} holds no steps.")
     return recording
-
-
-def _settings_of(donor: RunFolder | None, demos: Sequence[Recording]) -> dict[str, Any] | None:
-    """What the weights or the play were made with, as the new run's defaults."""
-    if donor:
-        shared: Any = {"network": True, "env": {"size", "colour", "stack"}, "learner": {"algo"}}
-        return donor.config().model_dump(include=shared)
-    if not demos:
-        return None
-    spec = demos[0].spec
-    values = {"stack": spec.stack}
-    for size, _, channels in (image.shape for image in spec.images[:1]):
-        values |= {"size": size, "colour": channels == 3}
-    return {"env": values}
-
-
-def _first_checkpoint(donor: RunFolder, config: Config, spec: EnvSpec) -> bytes:
-    """The donor's weights, carried by name. It may be of another game, or another algorithm."""
-    # They import PyTorch, which is slow, and which the supervisor otherwise does without.
-    from mikiri.agent import trained_policy
-    from mikiri_core.networks.carry import carried
-    from mikiri_core.networks.network import first_network
-
-    learned, theirs, ours = (
-        trained_policy(donor).network,
-        donor.manifest(),
-        new_manifest(config, spec),
-    )
-    if found := first_difference(_sizes(theirs), _sizes(ours)):
-        key, old, new = found
-        raise MikiriError(f"Cannot start from {donor.path}: its {key} is {old}, not {new}.")
-    network = first_network(ours, algorithm_of(ours).heads(ours.network), False, config.seed)
-    arrays = carried(learned.arrays(), theirs.spec, network)
-    return pack(prefixed("network", arrays) | {"spec": spec.fingerprint})
-
-
-def _sizes(manifest: Manifest) -> dict[str, Any]:
-    frame = [image.shape for image in manifest.spec.images[:1]]
-    return {"network": manifest.network.model_dump(), "stack": manifest.spec.stack, "frame": frame}

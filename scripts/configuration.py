@@ -30,10 +30,9 @@ gamma = 0.98
 ```
 
 Later layers win: the defaults, the named preset, the file or profile, `--preset`, `--set`, and then
-flags such as `--seed`. A resumed run starts from its own `config.toml` in place of the first two.
-It refuses a change to `seed`, `learner.algo`, `network`, or to what the agent sees and does under
-`env`. A file may start from a [preset](algorithm.md#presets), with `extends = "breakout-classic"`.
-Files are UTF-8, of at most 1 MiB.
+flags such as `--seed`. A resumed run [keeps its own settings](commands.md#stopping-and-going-on).
+A file may start from a [preset](algorithm.md#presets), with `extends = "breakout-classic"`.
+Files are UTF-8, of at most 1 MiB and 32 levels of nesting.
 
 The defaults are DQN's recipe for ALE games. The next columns give what Gymnasium environments,
 [real games](real-games.md), actor-critic and an ALE game [on a GPU](algorithm.md#hardware) use

@@ -60,6 +60,10 @@ class Counter(gymnasium.Env):
         }
 
 
+class Twin(Cue):
+    pass
+
+
 class Broken(Cue):
     def step(self, action):
         raise RuntimeError("the cartridge fell out")
@@ -80,5 +84,5 @@ def screen(game, step):
     return np.random.default_rng([game, step]).integers(256, size=(36, 36), dtype=np.uint8)
 
 
-for toy in (Cue, Counter, Broken, Chatty):
+for toy in (Cue, Twin, Counter, Broken, Chatty):
     gymnasium.register(f"{toy.__name__}-v0", toy)

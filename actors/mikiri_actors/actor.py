@@ -30,7 +30,7 @@ class Actor:
         self._policy = policy
         self._link = link
         self._builder = ChunkBuilder(env.spec, env.count)
-        self._decision: Decision | None = None
+        self._decision = Decision.idle(env.spec, env.count)
 
     def step(self) -> bool:
         """Plays one step of every environment. Returns False if it has to wait."""
@@ -41,12 +41,10 @@ class Actor:
             return False
 
         chunks = []
-        if step.outcome and self._decision:
+        if step.outcome:
             chunks += self._builder.record(step.outcome, self._decision, version)
         if step.interrupted:
             chunks += self._builder.cut(version)
-        if step.abandoned:
-            self._builder.forget_scores()
         if step.observation:
             past = self._builder.observe(step.observation)
             self._decision = self._policy.act(step.observation, *past)

@@ -48,6 +48,8 @@ class ChunkBuilder:
 
     def record(self, outcome: Outcome, decision: Decision, weights: WeightsVersion) -> list[Chunk]:
         """Adds a step to each environment, and returns the chunks that it completes."""
+        if self._has_no_past.any():  # An episode can end while nobody plays it.
+            self.observe(outcome.after)
         for env in np.flatnonzero(self._filled == 0).tolist():
             self._states[env] = decision.state[env].copy()
         step, after = (self._envs, self._filled), outcome.after
@@ -66,7 +68,9 @@ class ChunkBuilder:
         chunks = []
         for env, end, cause in outcome.endings:
             episode = Episode(float(self._scores[env]), int(self._lengths[env]), cause)
-            chunks.append(self._take(env, end, weights, episode))
+            self._filled[env] -= not end.ends_episode
+            if self._filled[env]:
+                chunks.append(self._take(env, end, weights, episode if end.ends_episode else None))
             self._scores[env] = self._lengths[env] = 0
             self._has_no_past[env] = True
         full = np.flatnonzero(self._filled == self._limit).tolist()
@@ -76,9 +80,6 @@ class ChunkBuilder:
         """Ends every open chunk early. The episodes go on, with their scores but with no past."""
         self._has_no_past[:] = True
         return [self._take(env, End.CUT, weights) for env in np.flatnonzero(self._filled).tolist()]
-
-    def forget_scores(self) -> None:
-        self._scores[:] = self._lengths[:] = 0
 
     def _note_mask(self, observation: Observation) -> None:
         self._masks[self._envs, self._filled] = (

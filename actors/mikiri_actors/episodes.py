@@ -33,7 +33,9 @@ class _Playing:
     length: int = 0
 
 
-def play_episodes(open_env: Callable[[int], Emulator], policy: Player, count: int) -> list[Episode]:
+def play_episodes(
+    open_env: Callable[[int], Emulator], policy: Player, count: int, at_once: int = EPISODES_AT_ONCE
+) -> list[Episode]:
     """Plays episodes 0 to `count - 1` to their ends, each in an emulator of its own.
 
     Taking the first episodes that a vector of emulators finishes would favour short ones.
@@ -46,8 +48,8 @@ def play_episodes(open_env: Callable[[int], Emulator], policy: Player, count: in
         return _Playing(number, emulator, observation, emulator.spec.idle_action)
 
     results: dict[int, Episode] = {}
-    waiting = iter(range(EPISODES_AT_ONCE, count))
-    rows = [begin(number) for number in range(min(EPISODES_AT_ONCE, count))]
+    waiting = iter(range(at_once, count))
+    rows = [begin(number) for number in range(min(at_once, count))]
     while rows:
         previous_actions = np.array([row.previous_action for row in rows])
         is_first = np.array([not row.length for row in rows])
@@ -64,6 +66,13 @@ def play_episodes(open_env: Callable[[int], Emulator], policy: Player, count: in
             row.score += float(outcome.points[0])
             row.length += 1
             for ending in outcome.endings:
+                if not ending.end.ends_episode:  # It crashed, and has begun again.
+                    row.score, row.length, row.previous_action = (
+                        0.0,
+                        0,
+                        row.emulator.spec.idle_action,
+                    )
+                    continue
                 results[row.number] = Episode(row.score, row.length, ending.cause)
                 row.emulator.close()
                 if (number := next(waiting, None)) is not None:

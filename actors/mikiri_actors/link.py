@@ -18,7 +18,7 @@ class Link(Protocol):
     def send(self, chunks: list[Chunk]) -> None: ...
 
     def sync(self, version: WeightsVersion | None) -> bytes | None:
-        """Returns weights if there are others than `token`'s."""
+        """Returns weights if there are others than this version."""
 
     def close(self) -> None: ...
 
@@ -35,7 +35,7 @@ class PacedLink:
         self._producer = Producer(store, stream)
         self._codec = ChunkCodec(spec)
         self._window = window
-        self._number = 0
+        self._number = self._synced_at = 0
         self._unsent: dict[int, bytes] = {}
         self._ended_envs: set[int] | None = None
 
@@ -56,11 +56,18 @@ class PacedLink:
             self.steps += len(chunk)
             self._number += 1
             self._unsent[self._number] = self._codec.encode(chunk)
+        # An episode that has ended must not be lost with this process.
+        if any(chunk.episode for chunk in chunks):
+            try:
+                self._write()
+            except ReplayDown:
+                self.must_wait = True
 
     def sync(self, version: WeightsVersion | None) -> bytes | None:
         self.weights = version
-        if version and not self.must_wait and len(self._unsent) < CHUNKS_PER_WRITE:
+        if version and not self.must_wait and self._number - self._synced_at < CHUNKS_PER_WRITE:
             return None
+        self._synced_at = self._number
         try:
             unread = self._write() if self._unsent else self._producer.unread()
             self.must_wait = unread >= self._window

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
 
+from mikiri_cluster import append_only
 from mikiri_cluster.exit_cleanup import ExitCleanup
 from mikiri_cluster.run_folder.redis_url import save_url, saved_url
 from mikiri_core.config.run import ReplayConfig
@@ -23,7 +24,7 @@ from mikiri_replay.store import OLDEST_REDIS, ReplayDown, Server
 
 LOOPBACK, EVERYWHERE = "127.0.0.1", "0.0.0.0"
 DATA_LOCK = "data.lock"
-SPARE_MEGABYTES = 256
+SPARE_MEGABYTES, MOST_MEGABYTES = 256, 10**9
 STOP_WAIT_S = 30
 
 log = logging.getLogger("mikiri")
@@ -60,7 +61,7 @@ def _usual_port(folder: Path) -> int:
 
 def server_settings(addresses: Iterable[str], port: int, password: str, cap: ReplayConfig) -> str:
     """The learner trims the replay to its cap. Redis's own limit is for all that it cannot."""
-    megabytes = round(2 * cap.megabytes) + SPARE_MEGABYTES
+    megabytes = round(2 * min(cap.megabytes, MOST_MEGABYTES)) + SPARE_MEGABYTES
     return (
         f"bind {' '.join(addresses)}\nport {port}\nrequirepass {password}\n"
         f"maxmemory {megabytes}m\nmaxmemory-policy noeviction\n"
@@ -117,6 +118,7 @@ class RedisServer:
             raise MikiriError(
                 f"Another Redis has the data in {self._folder}. Try `docker compose down`."
             ) from error
+        append_only.repair(self._folder)
         log_path = self._folder / "redis.log"
         # Settings go through a pipe, which keeps the password out of `ps`.
         # A session of its own keeps Ctrl-C from stopping it before the run is saved.

@@ -7,29 +7,25 @@ import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from typing import Any
 
 from mikiri_cluster.redis_server import RedisServer
+from mikiri_cluster.resume import Resume
 from mikiri_cluster.run_channel import RunChannel
 from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_cluster.run_folder.progress_log import ProgressLog
-from mikiri_cluster.run_folder.redis_url import lent_url, url_from_environment
-from mikiri_cluster.run_folder.status import Progress, Status
-from mikiri_cluster.supervisor import Supervisor
+from mikiri_cluster.run_folder.redis_url import OWN_SERVER, lent_url
+from mikiri_cluster.run_folder.status import Launch, Progress, Status
+from mikiri_cluster.supervisor import Supervisor, state_at_budget
 from mikiri_cluster.workers.pool import GAME_HOST, Hosting, WorkerFactory, WorkerPool
 from mikiri_cluster.workers.ray.session import check_reachable, ray_session
 from mikiri_cluster.workers.serial import SerialPool
-from mikiri_core.config.run import Config, EnvConfig
-from mikiri_core.config.schema import first_difference
+from mikiri_core.config.run import Config
 from mikiri_core.errors import MikiriError, did_you_mean
 from mikiri_core.process import stop_on_signals
 from mikiri_core.recording import Recording
-from mikiri_core.spec import EnvSpec, Manifest
+from mikiri_core.spec import EnvSpec
 from mikiri_learner.algorithms import new_manifest
-from mikiri_replay.store import Server
-
-# What a run's stored steps and weights depend on, beside its spec.
-_FIXED: Any = {"seed": True, "network": True, "env": set(EnvConfig.SHAPING), "learner": {"algo"}}
+from mikiri_replay.store import ReplayDown, Server
 
 log = logging.getLogger("mikiri")
 
@@ -38,6 +34,7 @@ def train(
     config: Config,
     spec: EnvSpec,
     folder: RunFolder,
+    launch: Launch,
     *,
     redis_url: str | None = None,
     ray_address: str | None = None,
@@ -45,9 +42,11 @@ def train(
     hosting: Hosting | None = None,
     first_checkpoint: bytes | None = None,
     demos: Sequence[Recording] = (),
+    notes: Sequence[str] = (),
     watch: Callable[[Status], None] = lambda status: None,
     started: float | None = None,
 ) -> Status:
+    """`notes` are told to the user once nothing can refuse the run."""
     started = started or time.monotonic()
     if os.name != "posix":
         raise MikiriError(
@@ -55,23 +54,25 @@ def train(
             " `docker compose up` in mikiri's folder, and join it with `mikiri host`."
         )
     _check_reward_terms(config, spec)
-    if redis_url := redis_url or url_from_environment():
-        with closing(Server(redis_url)) as server:
-            server.check_version()
+    if redis_url:
+        _check_redis(redis_url, folder)
     if ray_address:
         check_reachable(ray_address)
 
     with _naming_a_full_disk(folder), ExitStack() as cleanup:
         lock = cleanup.enter_context(folder.claim())
-        if folder.holds_a_run:
-            manifest, progress = _resumed(folder, config, spec)
-        else:
-            manifest, progress = _new(config, spec)
+        resume = Resume(folder, config, spec, launch) if folder.holds_a_run else None
+        manifest = resume.manifest if resume else new_manifest(config, spec, secrets.token_hex(6))
+        fresh = Progress(status=Status(run_id=manifest.run_id, game=spec.game))
+        progress = resume.progress if resume else fresh
         has_checkpoint = bool(folder.checkpoint())
-        if progress.starts:
-            log.warning(f"Going on with the run in {folder.path}. Another --run starts a new one.")
-        if config.budget.spent(progress.status.env_steps, progress.status.wall_s) >= 1:
-            return progress.status.at_rest().model_copy(update={"state": "finished"})
+        if resume and config.budget.spent(progress.status.env_steps, progress.status.wall_s) >= 1:
+            resume.refuse_changes()
+            state = state_at_budget(progress.status, config)
+            log.warning(
+                f"The run in {folder.path} has spent its budget. Another --run starts a new one."
+            )
+            return progress.status.at_rest().model_copy(update={"state": state})
 
         stop = cleanup.enter_context(stop_on_signals())
         cleanup.enter_context(lent_url(folder.redis, redis_url))
@@ -85,6 +86,14 @@ def train(
         if not redis:
             channel.refuse_a_live_copy()
 
+        if progress.starts:
+            log.warning(f"Going on with the run in {folder.path}. Another --run starts a new one.")
+        if resume:
+            resume.go_on()
+            channel.warn_of_a_lost_replay(progress.status)
+        for note in notes:
+            log.warning(note)
+        progress.launch = launch
         folder.save_settings(config, manifest)
         if first_checkpoint and not has_checkpoint:
             folder.save_checkpoint(first_checkpoint, 0)
@@ -137,27 +146,14 @@ def _naming_a_full_disk(folder: RunFolder) -> Iterator[None]:
         ) from error
 
 
-def _new(config: Config, spec: EnvSpec) -> tuple[Manifest, Progress]:
-    manifest = new_manifest(config, spec, secrets.token_hex(6))
-    return manifest, Progress(status=Status(run_id=manifest.run_id, game=spec.game))
-
-
-def _resumed(folder: RunFolder, config: Config, spec: EnvSpec) -> tuple[Manifest, Progress]:
-    manifest = folder.manifest()
-    # config.toml may have been edited, so the network and the algorithm are the manifest's.
-    before = folder.config().model_dump(include=_FIXED)
-    before |= {"network": manifest.network.model_dump(), "learner": {"algo": manifest.algo}}
-    if found := first_difference(before, config.model_dump(include=_FIXED)):
-        key, old, new = found
-        raise MikiriError(
-            f"{folder.path} holds a run whose {key} is {old}, not {new}. Give another --run."
-        )
-    changed = manifest.with_spec(spec, f"{spec.game}, as it is now,")
-    if changed != manifest:
-        log.warning(
-            f"Weights and replay are carried over by name. {spec.changes_from(manifest.spec)}"
-        )
-    return changed, folder.progress()
+def _check_redis(url: str, folder: RunFolder) -> None:
+    try:
+        with closing(Server(url)) as server:
+            server.check_version()
+    except ReplayDown as error:
+        if not folder.launch().redis:
+            raise
+        raise MikiriError(f"{error} --redis {OWN_SERVER} goes on without its replay.") from error
 
 
 def _check_reward_terms(config: Config, spec: EnvSpec) -> None:

@@ -1,19 +1,21 @@
 """The supervisor's side of Redis: it posts the status, hears hosts, and restores lost keys."""
 
 import logging
-import time
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from contextlib import suppress
 
+from mikiri_cluster.awake import awake_s
 from mikiri_cluster.run_folder.status import RATE_WINDOW_S, Player, Status
 from mikiri_cluster.workers.pool import ActorReport, WorkerFactory
 from mikiri_core.chunk import WeightsVersion
 from mikiri_core.errors import MikiriError
 from mikiri_replay import hosts, run_state
 from mikiri_replay.hosts import HostHeartbeat
+from mikiri_replay.quota import Quota
 from mikiri_replay.run_state import stored_version
 from mikiri_replay.store import ReplayDown, Store
+from mikiri_replay.streams import Streams
 
 
 class ActorRegistry:
@@ -32,7 +34,7 @@ class ActorRegistry:
         heard = hosts.last_beats(self._store, self.guests)
         self.hosts = [heartbeat for heartbeat, _ in heard]
         self._last_beats |= {
-            heartbeat.name: (heartbeat, time.monotonic() - age_s) for heartbeat, age_s in heard
+            heartbeat.name: (heartbeat, awake_s() - age_s) for heartbeat, age_s in heard
         }
 
     def players(self, actors: Sequence[ActorReport]) -> list[Player]:
@@ -46,7 +48,7 @@ class ActorRegistry:
         player = Player(name=actor.name, state=actor.state, where=actor.where, games=0)
         if not actor.progress:
             return player
-        now, counts, weights = time.monotonic(), self._counts[actor.start], actor.progress.weights
+        now, counts, weights = awake_s(), self._counts[actor.start], actor.progress.weights
         counts.append((now, actor.progress.steps))
         while len(counts) > 2 and now - counts[0][0] > RATE_WINDOW_S:
             counts.popleft()
@@ -69,7 +71,7 @@ class ActorRegistry:
             games=int(is_live),
             steps_per_s=heartbeat.rate if is_live else 0,
             weight_lag=self._lag(heartbeat.weights),
-            heard_s=time.monotonic() - heard_at,
+            heard_s=awake_s() - heard_at,
         )
 
     def _lag(self, number: int) -> int | None:
@@ -84,6 +86,7 @@ class RunChannel:
     def __init__(self, factory: WorkerFactory, owner: str) -> None:
         self.store = factory.store()
         self.outage: ReplayDown | None = None
+        self.quota = Quota(self.store, factory.config.replay)
         self._manifest = factory.manifest
         self._owner = owner
         self._registry = ActorRegistry(self.store)
@@ -96,10 +99,20 @@ class RunChannel:
                 " share keys. Stop that one, or give another --redis."
             )
 
+    def warn_of_a_lost_replay(self, status: Status) -> None:
+        if status.replay_steps and not Streams(self.store).names():
+            log.warning(
+                f"Redis at {self.store.address} has none of the run's replay, which starts empty."
+            )
+
     def exchange(self, status: Status, actors: Sequence[ActorReport]) -> str | None:
         """Lists the players in `status` and posts it. Returns what `mikiri scale` has asked for."""
         request = None
         try:
+            # This goes first: until a host that has filled Redis is cut off, no write works.
+            invited = [name for name, invite in hosts.guests(self.store).items() if invite]
+            for news in self.quota.enforce(invited, status.replay_bytes):
+                log.warning(news)
             self._restore()
             self._registry.listen()
             request = run_state.take_request(self.store)

@@ -9,10 +9,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
+from mikiri_cluster.awake import awake_s
 from mikiri_cluster.run_channel import RunChannel
 from mikiri_cluster.run_folder.progress_log import ProgressLog
 from mikiri_cluster.run_folder.status import RATE_WINDOW_S, State, Status
 from mikiri_cluster.workers.pool import WorkerConfig, WorkerFactory, WorkerPool, WorkSlice
+from mikiri_core.config.run import Config
 from mikiri_core.errors import MikiriError, Stopped
 from mikiri_learner.messages import LearnerCommand
 from mikiri_replay import hosts
@@ -22,9 +24,23 @@ log = logging.getLogger("mikiri")
 
 
 class RateSample(NamedTuple):
-    wall_s: float
+    at_s: float
     env_steps: int
     learner_lead: float
+
+
+def state_at_budget(status: Status, config: Config) -> State:
+    """A run that has spent its budget is finished only if it has learned something."""
+    cure = "Give a larger --minutes or --steps."
+    if not status.env_steps:
+        raise MikiriError(f"The run's budget ran out before its first step. {cure}")
+    if status.updates:
+        return "finished"
+    log.warning(
+        "The run's budget ran out before its first update, so it has learned nothing. Training"
+        f" begins after {config.learner.warmup_steps:,} steps (learner.warmup_steps). {cure}"
+    )
+    return "stopped"
 
 
 class Supervisor:
@@ -35,7 +51,7 @@ class Supervisor:
         self._factory = factory
         self._progress_log = progress_log
         self._channel = channel
-        self._epoch = started - self.status.wall_s
+        self._charged_until = awake_s() - (time.monotonic() - started)
         self._samples: deque[RateSample] = deque()
         fresh = {"state": "starting", "error": None, "most_actors": None}
         progress_log.progress.status = self.status.at_rest().model_copy(update=fresh)
@@ -70,7 +86,8 @@ class Supervisor:
         self._record(WorkSlice(pool.finish(self.command()._replace(checkpoint=True))))
         if halt and not isinstance(halt, Stopped):
             raise halt
-        self._rest("finished" if self.budget_spent >= 1 else "stopped")
+        is_spent = self.budget_spent >= 1
+        self._rest(state_at_budget(self.status, self._factory.config) if is_spent else "stopped")
 
     def fail(self, error: Exception) -> None:
         self.status.error = " ".join(str(error).split())
@@ -94,32 +111,33 @@ class Supervisor:
         )
 
     def _record(self, work: WorkSlice) -> None:
-        status = self.status
-        if self._factory.config.env.is_real_game and not status.hosts:
-            self._epoch = time.monotonic() - status.wall_s  # Waiting for a host uses no budget.
-        status.wall_s = time.monotonic() - self._epoch
+        status, now = self.status, awake_s()
+        # Waiting for a host, or for its game, uses no budget.
+        if not self._factory.config.env.is_real_game or any(h.is_playing for h in status.hosts):
+            status.wall_s += now - self._charged_until
+        self._charged_until = now
         status.actors = sum(actor.state in ("playing", "silent") for actor in work.actors)
         status.restarts += work.restarts
         steps_before = status.env_steps
         for report in work.reports:
             self._progress_log.record(report)
+            for producer, size, _ in report.problems:
+                self._channel.quota.bad_bytes[producer] += size
         if status.env_steps > steps_before:
             status.state = "training"
         if status.state == "training":
-            self._measure(work)
+            self._measure(work, now)
         status.left_s = self._time_left()
 
-    def _measure(self, work: WorkSlice) -> None:
+    def _measure(self, work: WorkSlice, now: float) -> None:
         status, samples = self.status, self._samples
         # Steps come only with reports, so samples between them would make the rate ripple.
-        if samples and not work.reports and status.wall_s - samples[-1].wall_s < RATE_WINDOW_S / 2:
+        if samples and not work.reports and now - samples[-1].at_s < RATE_WINDOW_S / 2:
             return
-        samples.append(
-            RateSample(status.wall_s, status.env_steps, work.learner_load - work.actor_load)
-        )
-        while len(samples) > 2 and status.wall_s - samples[0].wall_s > RATE_WINDOW_S:
+        samples.append(RateSample(now, status.env_steps, work.learner_load - work.actor_load))
+        while len(samples) > 2 and now - samples[0].at_s > RATE_WINDOW_S:
             samples.popleft()
-        if elapsed := status.wall_s - samples[0].wall_s:
+        if elapsed := now - samples[0].at_s:
             status.steps_per_s = (status.env_steps - samples[0].env_steps) / elapsed
             status.limit = "learner" if sum(s.learner_lead for s in samples) > 0 else "actors"
 
@@ -149,3 +167,5 @@ class Supervisor:
             cluster = config.cluster.model_copy(update={"actors": allowed[request]})
             self._progress_log.folder.save_config(config.model_copy(update={"cluster": cluster}))
             self.status.wanted_actors = cluster.actors
+            if launch := self._progress_log.progress.launch:
+                launch.settings["cluster"]["actors"] = cluster.actors

@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 import zstandard
 from jaxtyping import Bool, Float32, Int32, UInt8
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from mikiri_core import migrations
 from mikiri_core.spec import EnvSpec, by_name, places_in
@@ -26,6 +26,14 @@ MAX_HEADER_BYTES = 1 << 14
 _U32 = struct.Struct("<I")
 _MISFIT = "its size does not fit the run's spec"
 Count = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+def printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+# A host or an environment names it, and it ends up on the user's terminal.
+Cause = Annotated[str, Field(max_length=CAUSE_BYTES), AfterValidator(printable)]
 
 
 class BadChunk(ValueError):
@@ -61,7 +69,7 @@ class Episode(NamedTuple):
 
     score: float
     length: Count
-    cause: Annotated[str, Field(max_length=CAUSE_BYTES)]
+    cause: Cause
 
 
 @dataclass(frozen=True)

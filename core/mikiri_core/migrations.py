@@ -39,8 +39,16 @@ UPGRADE_NOTICE = json.dumps(
 
 
 def settings(values: Any) -> Any:
-    """A settings file or a profile. Every key has kept its meaning."""
+    """A settings file or a profile."""
     return values | {"format": 2} if _is_old(values) else values
+
+
+def run_settings(values: Any) -> Any:
+    """A run read one image alone as a picture, and gave `options` to Gymnasium's games alone."""
+    if not (_is_old(values) and isinstance(env := values.get("env"), dict)):
+        return values
+    is_gym = str(env.get("id")).startswith("gym:")
+    return values | {"env": {"observation": "picture"} | env if is_gym else env | {"options": {}}}
 
 
 def progress(values: Any) -> Any:

@@ -35,9 +35,15 @@ class Acting(Protocol):
     def probabilities(self, preferences: PerChoice, mask: Tensor, /) -> PerChoice: ...
 
 
-def pack_weights(network: Network, epsilon: float, version: WeightsVersion) -> bytes:
+def pack_weights(
+    network: Network, epsilon: float, version: WeightsVersion, reward_scale: float = 1
+) -> bytes:
     """What `Policy.load` reads."""
-    rest: dict[str, ArrayLike] = {"epsilon": epsilon, "version": version}
+    rest: dict[str, ArrayLike] = {
+        "epsilon": epsilon,
+        "version": version,
+        "reward_scale": reward_scale,
+    }
     return pack(prefixed("network", network.arrays()) | rest | {"spec": network.spec.fingerprint})
 
 
@@ -60,6 +66,7 @@ class Policy:
                 encoder.freeze()
         self.algorithm = algorithm
         self.epsilon = 1.0
+        self.reward_scale = 1.0  # What rewards were multiplied by, for the values that it holds.
         self.version: WeightsVersion | None = None
         self._manifest, self._device, self._capture = manifest, device, capture
         self._rng = np.random.default_rng(seed)
@@ -69,6 +76,7 @@ class Policy:
         """Takes a broadcast, or a checkpoint, which leaves ε and the version as they are."""
         arrays, spec = unpack_for(self._manifest, weights)
         load_carried(self.network, under("network", arrays), spec)
+        self.reward_scale = float(arrays.get("reward_scale", 1))
         if "version" in arrays:
             self.epsilon = float(arrays["epsilon"])
             self.version = WeightsVersion(*arrays["version"].tolist())

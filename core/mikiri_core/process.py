@@ -38,6 +38,24 @@ def held(lock: FileLock, refusal: str) -> Iterator[None]:
         lock.release()
 
 
+def is_held(lock: Path) -> bool:
+    """It writes nothing where it can help it, so it works on a read-only disk."""
+    try:
+        with lock.open("rb") as file:
+            if sys.platform == "win32":
+                with FileLock(lock, timeout=0, preserve_lock_file=True):
+                    pass
+            else:
+                import fcntl
+
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except (BlockingIOError, Timeout):
+        return True
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        pass
+    return False
+
+
 @contextmanager
 def stop_on_signals() -> Iterator[threading.Event]:
     """The first Ctrl-C or SIGTERM asks for a clean stop, and a second Ctrl-C forces one."""

@@ -1,6 +1,7 @@
 """What a game shows and takes, by name, and the manifest that fixes this for a run."""
 
 import json
+import math
 import zlib
 from collections.abc import Hashable, Sequence
 from typing import Annotated, Any, Literal, NamedTuple, Self
@@ -10,16 +11,16 @@ from jaxtyping import Bool, Float32, Int, UInt8
 from pydantic import Field, model_validator
 
 from mikiri_core.config.run import NetworkConfig
-from mikiri_core.config.schema import Table, first_difference
+from mikiri_core.config.schema import Table, differences
 from mikiri_core.errors import MikiriError
 
 # The names that a game with one picture, unnamed numbers and one list of actions gives them.
 FRAME, VECTOR, ACTION = "frame", "vector", "action"
 
 # A spec may come from a file, and it says how much memory a chunk may claim.
-MAX_READINGS = 1 << 20
+MAX_READINGS, MAX_IMAGES, MAX_CHANNELS, MAX_PIXEL_BYTES = 1 << 20, 16, 64, 1 << 22
 Side = Annotated[int, Field(ge=1, le=256)]
-Channels = Annotated[int, Field(ge=1, le=3)]
+Channels = Annotated[int, Field(ge=1, le=MAX_CHANNELS)]
 
 
 class Image(Table):
@@ -62,13 +63,18 @@ class Decision(NamedTuple):
     log_probs: Float32[np.ndarray, "N groups"]
     state: Float32[np.ndarray, "N state"]  # The network's, before it saw the observation.
 
+    @classmethod
+    def idle(cls, spec: "EnvSpec", count: int) -> "Decision":
+        actions = np.tile(spec.idle_action, (count, 1))
+        return cls(actions, np.zeros(actions.shape, np.float32), np.zeros((count, 0), np.float32))
+
 
 class EnvSpec(Table):
     game: str
     view: tuple[float, float, float, float] | None = None  # The part of a window that is seen.
     tick_s: float | None = None  # Game time per step, where the game has a clock.
     stack: int = Field(ge=1, le=16)
-    images: tuple[Image, ...] = Field((), max_length=16)
+    images: tuple[Image, ...] = Field((), max_length=MAX_IMAGES)
     actions: tuple[ActionGroup, ...] = Field(min_length=1)
     readings: tuple[Reading, ...] = ()
     reward_terms: tuple[str, ...] = ("score",)
@@ -82,6 +88,8 @@ class EnvSpec(Table):
             raise ValueError("an idle choice is out of range.")
         if self.readings_size > MAX_READINGS:
             raise ValueError(f"the readings hold over {MAX_READINGS:,} numbers.")
+        if sum(math.prod(image.shape) for image in self.images) > MAX_PIXEL_BYTES:
+            raise ValueError(f"the images hold over {MAX_PIXEL_BYTES:,} bytes.")
         return self
 
     @property
@@ -164,7 +172,7 @@ class EnvSpec(Table):
 
 
 def _refuse_a_difference(theirs: dict[str, Any], ours: dict[str, Any], who: str) -> None:
-    if found := first_difference(theirs, ours):
+    if found := next(differences(theirs, ours), None):
         field, given, wanted = found
         raise MikiriError(f"{who} does not fit the run: its {field} is {given}, not {wanted}.")
 

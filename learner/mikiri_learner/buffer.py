@@ -46,6 +46,11 @@ class Buffer:
     def slots(self, keys: Sequence[int]) -> Int[np.ndarray, "B"]:
         return np.array([self._slots[key] for key in keys])
 
+    def readings(self, slots: Int[np.ndarray, "B"]) -> Float[Tensor, "N V"]:
+        """Those that the chunks' steps led to."""
+        stack, stored = self._spec.stack, self._observations.readings
+        return torch.cat([stored[slot, stack : stack + self.lengths[slot]] for slot in slots])
+
     def discard(self, key: int) -> None:
         if key in self._slots:
             self._freed.append(self._slots.pop(key))

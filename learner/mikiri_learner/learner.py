@@ -5,14 +5,21 @@ from contextlib import suppress
 
 import numpy as np
 
-from mikiri_core.chunk import ChunkCodec, WeightsVersion
+from mikiri_core.chunk import Chunk, ChunkCodec, WeightsVersion
 from mikiri_core.config.run import Config
 from mikiri_core.policy import pack_weights
 from mikiri_core.seeds import derive_seed
 from mikiri_core.spec import Manifest
 from mikiri_learner import schedules
 from mikiri_learner.clips import Clips
-from mikiri_learner.messages import Count, FinishedEpisode, LearnerCommand, LearnerInit, Report
+from mikiri_learner.messages import (
+    Count,
+    FinishedEpisode,
+    LearnerCommand,
+    LearnerInit,
+    Problem,
+    Report,
+)
 from mikiri_learner.rate_limiter import RateLimiter
 from mikiri_learner.sampler import Sampler
 from mikiri_learner.trainer import Hyperparameters, Trainer
@@ -22,6 +29,7 @@ from mikiri_replay.store import ReplayDown, Store, producer_of
 
 # ε travels with the weights, so they also go out while there are no updates.
 PUBLISH_STEPS = 2048
+LAST_READS_S = 5
 
 
 class Learner:
@@ -44,9 +52,9 @@ class Learner:
         codec = ChunkCodec(spec, manifest.earlier_specs)
         self._replay = Replay(store, codec, config.replay, command.saved.cursors)
         self._sampler = Sampler(self._replay, self.trainer.buffer, init.demos, spec, config)
-        self._reward_weights = tuple(
-            config.learner.reward_weights.get(term, 1.0) for term in spec.reward_terms
-        )
+        for demo in () if self.trainer.updates else init.demos:
+            for chunk in demo.chunks(spec):
+                self.trainer.reward_scale.note(chunk)
         samples = config.learner.imitation_passes * self._sampler.demo_steps
         self._imitation_updates = samples // config.learner.batch_size
         self._rng = np.random.default_rng(derive_seed(config.seed, start))
@@ -54,7 +62,7 @@ class Learner:
         self._version = WeightsVersion(start, 0)
         self._published_at = self.env_steps, self.trainer.updates
         self._episodes: list[FinishedEpisode] = []
-        self._problems: list[str] = []
+        self._problems: list[Problem] = []
         self._clips = Clips(spec, config.env.count)
         self._limiter = RateLimiter(config)
 
@@ -66,7 +74,8 @@ class Learner:
             # Producers wait for weights, so the agent's first play already copies the person's.
             if not self.env_steps and self.trainer.updates < self._imitation_updates:
                 return self._train()
-            worked = self._train() if self._limiter.owes_a_round else self._read()
+            must_train = self._limiter.owes_a_round and not self._limiter.must_read
+            worked = self._train() if must_train else self._read()
             self._publish_if_due()
         except ReplayDown:
             return False
@@ -88,7 +97,7 @@ class Learner:
         self._wall_s = command.wall_s
         with suppress(ReplayDown):
             self._replay.trim(command.saved.cursors)
-        self._clips.keep_only(self._replay.cursors)
+        self._clips.keep_only(self._replay.streams)
         is_due = self._wall_s - self._checkpointed_at >= self._config.cluster.checkpoint_s
         if is_due:
             self._checkpointed_at = self._wall_s
@@ -100,7 +109,8 @@ class Learner:
             updates=self.trainer.updates,
             loss=self.trainer.loss,
             epsilon=schedules.epsilon(self._config.explore, self.env_steps),
-            learning_rate=schedules.learning_rate(self._config.learner, self.budget_spent),
+            learning_rate=self.trainer.learning_rate or 0.0,
+            samples=self.trainer.samples,
             replay_steps=self._replay.index.steps,
             replay_bytes=self._replay.index.bytes,
             hardware=self.trainer.hardware,
@@ -109,27 +119,33 @@ class Learner:
         )
 
     def close(self) -> None:
-        """Counts what the actors sent last."""
+        """Counts what the actors sent last. What a host goes on sending waits for a resume."""
+        deadline = time.monotonic() + LAST_READS_S
         with suppress(ReplayDown):
-            while self._read():
+            while self._read() and time.monotonic() < deadline:
                 pass
 
     def _read(self) -> bool:
-        arrivals, index = self._replay.read(self._sampler.keep), self._replay.index
+        arrivals, index = self._replay.read(self._keep), self._replay.index
         steps_before = self.env_steps
         for arrival in arrivals:
             entry, episode, problem = arrival.entry, arrival.episode, arrival.problem
             self._clips.add(arrival)
             self.env_steps += entry.steps
+            producer = producer_of(entry.stream)
             if episode:
-                self._episodes.append(
-                    FinishedEpisode(self.env_steps, producer_of(entry.stream), episode)
-                )
+                finished = FinishedEpisode(self.env_steps, producer, episode, arrival.learner_start)
+                self._episodes.append(finished)
             if problem:
-                self._problems.append(f"Skipped chunk {entry.number} of {entry.stream}: {problem}.")
-        if index.steps >= self._config.learner.warmup_steps or index.has_filled:
-            self._limiter.read(self.env_steps - steps_before)
+                text = f"Skipped chunk {entry.number} of {entry.stream}: {problem}."
+                self._problems.append(Problem(producer, entry.size, text))
+        is_warm = index.steps >= self._config.learner.warmup_steps or index.has_filled
+        self._limiter.read(self.env_steps - steps_before if is_warm else 0)
         return bool(arrivals)
+
+    def _keep(self, place: int, chunk: Chunk) -> None:
+        self._sampler.keep(place, chunk)
+        self.trainer.reward_scale.note(chunk)
 
     def _train(self) -> bool:
         if self._limiter.is_resting:
@@ -138,9 +154,11 @@ class Learner:
         if not sample:
             self._limiter.forgive()
             return False
-        rate = schedules.learning_rate(self._config.learner, self.budget_spent)
-        numbers = Hyperparameters(rate, self._config.learner.gamma, self._reward_weights)
-        samples, errors = self.trainer.train(sample, numbers, self._rng)
+        config, trainer = self._config.learner, self.trainer
+        rate = schedules.learning_rate(config, self.budget_spent)
+        rate = schedules.ramped(config, rate, trainer.learning_rate, trainer.updates)
+        numbers = Hyperparameters(rate, config.gamma, trainer.reward_scale.scaled_reward_weights)
+        samples, errors = trainer.train(sample, numbers, self._rng)
         self._sampler.learn(sample, errors)
         self._limiter.trained(samples, time.monotonic() - began)
         return True
@@ -154,6 +172,7 @@ class Learner:
         ):
             self._version = self._version._replace(number=self._version.number + 1)
             epsilon = schedules.epsilon(self._config.explore, self.env_steps)
-            weights = pack_weights(self.trainer.algorithm.average, epsilon, self._version)
+            network, scale = self.trainer.algorithm.average, self.trainer.reward_scale.factor
+            weights = pack_weights(network, epsilon, self._version, scale)
             publish_weights(self._store, self._version, weights)
             self._published_at = self.env_steps, self.trainer.updates

@@ -30,6 +30,15 @@ class FinishedEpisode(NamedTuple):
     env_steps: int
     producer: str
     episode: Episode
+    learner_start: int = 0  # Of the weights that played it.
+
+
+class Problem(NamedTuple):
+    """A chunk that was skipped."""
+
+    producer: str
+    size: int
+    text: str
 
 
 class Clip(NamedTuple):
@@ -42,11 +51,12 @@ class Report(NamedTuple):
 
     counted: Count
     episodes: list[FinishedEpisode]
-    problems: list[str]
+    problems: list[Problem]
     updates: int
     loss: float | None
     epsilon: float
     learning_rate: float
+    samples: int
     replay_steps: int
     replay_bytes: int
     hardware: str

@@ -1,9 +1,12 @@
 """When the learner must train, when it may, and when it rests."""
 
+import math
 import time
 
 from mikiri_core.chunk import CHUNK_STEPS
 from mikiri_core.config.run import Config
+
+READ_EVERY_S = 1
 
 
 class RateLimiter:
@@ -12,14 +15,22 @@ class RateLimiter:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._round = config.learner.round_chunks * CHUNK_STEPS
-        # Emulators wait and never reach the cap. A game host does not wait, and may.
         most_steps = 2 * config.unread_chunks * CHUNK_STEPS
-        self._max_debt = self._round + most_steps * config.learner.samples_per_step
+        self._max_spare = self._round + most_steps * config.learner.samples_per_step
+        # Emulators wait until a debt is paid. A game host cannot, so its debt is capped.
+        self._hosts_play = config.env.is_real_game
+        self._max_debt = self._max_spare if self._hosts_play else math.inf
+        self._read_at = -math.inf
         self._debt = self._spare = self._rests_until = 0.0
 
     @property
     def owes_a_round(self) -> bool:
         return self._debt >= self._round
+
+    @property
+    def must_read(self) -> bool:
+        """Hosts play on however much is owed, and their steps must be counted as they come."""
+        return self._hosts_play and time.monotonic() > self._read_at + READ_EVERY_S
 
     @property
     def allows_a_round(self) -> bool:
@@ -30,9 +41,9 @@ class RateLimiter:
         return time.monotonic() < self._rests_until
 
     def read(self, steps: int) -> None:
-        learner = self._config.learner
+        learner, self._read_at = self._config.learner, time.monotonic()
         self._debt = min(self._max_debt, self._debt + steps * learner.samples_per_step)
-        self._spare = min(self._max_debt, self._spare + steps * learner.spare_samples_per_step)
+        self._spare = min(self._max_spare, self._spare + steps * learner.spare_samples_per_step)
 
     def trained(self, samples: int, took_s: float) -> None:
         self._debt = max(self._debt - samples, -self._round)

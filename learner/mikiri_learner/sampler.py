@@ -1,5 +1,6 @@
-"""Which chunks make up a round: some of a person's, the newest, and the rest drawn from replay."""
+"""Which chunks make up a round: a person's, those not yet trained on, and the rest from replay."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -40,6 +41,7 @@ class Sampler:
         ]
         self.demo_steps = sum(len(codec.decode(data)) for codec, data in self._demos)
         self._oldest = 0
+        self._untrained: deque[int] = deque(maxlen=2 * config.unread_chunks)
 
     def keep(self, place: int, chunk: Chunk) -> None:
         """Buffers a chunk that has just been read, in the room of those that replay has dropped."""
@@ -47,6 +49,7 @@ class Sampler:
             self._buffer.discard(dropped)
         self._oldest = oldest
         self._buffer.add(place, chunk)
+        self._untrained.append(place)
 
     def sample(self, rng: np.random.Generator) -> Sample | None:
         """Demos are never evicted. Their share is that of their steps, so it fades with play."""
@@ -57,7 +60,9 @@ class Sampler:
             self._buffered_demo(number) for number in rng.choice(len(self._demos), demos).tolist()
         ]
         count -= demos
-        places = self._buffered(index.newest(round(count * config.learner.fresh_share)))
+        # The newest go first: where more arrive than the share can take, the older are less fresh.
+        fresh = min(len(self._untrained), round(count * config.learner.fresh_share))
+        places = self._buffered(index.at([self._untrained.pop() for _ in range(fresh)]))
         drawn: list[int] = []
         while missing := count - len(places) - len(drawn):
             if not index.steps:

@@ -12,13 +12,15 @@ from mikiri_core.config.run import Config
 from mikiri_core.device import Capture, CudaGraph, eagerly, pick_device, uses_bf16
 from mikiri_core.errors import MikiriError
 from mikiri_core.networks.carry import load_carried
+from mikiri_core.networks.encoders import Standardiser
 from mikiri_core.networks.network import first_network
-from mikiri_core.spec import Manifest
+from mikiri_core.spec import Manifest, by_name
 from mikiri_core.tensors import pack, prefixed, under, unpack_for
 from mikiri_learner.algorithms import algorithm_of
 from mikiri_learner.batch import Batch, Steps, shuffled_minibatches, span_length
 from mikiri_learner.buffer import Buffer
 from mikiri_learner.optim import Optimisers
+from mikiri_learner.reward_scale import RewardScale
 from mikiri_learner.sampler import Sample
 
 if TYPE_CHECKING:
@@ -48,7 +50,12 @@ class Trainer:
         network = first_network(manifest, algorithm.heads(manifest.network), bf16, config.seed)
         self.algorithm = algorithm(config, network.to(device))
         self.buffer = Buffer(network, config, device)
-        self.updates = 0
+        self.updates = self.samples = 0
+        self.learning_rate: float | None = None  # The last round's.
+        terms, learner = manifest.spec.reward_terms, config.learner
+        self.reward_scale = RewardScale(
+            learner.reward_scale, [learner.reward_weights.get(term, 1.0) for term in terms]
+        )
         self.loss: float | None = None
         self._optimisers = Optimisers(network, config.learner, bf16)
         self._span = span_length(config.learner.batch_size, bool(network.state_size))
@@ -58,6 +65,8 @@ class Trainer:
     def train(self, sample: Sample, numbers: Hyperparameters, rng: np.random.Generator) -> Trained:
         """Chance is drawn and results are read here, so that the round itself can be replayed."""
         config, lengths = self._config, self.buffer.lengths[sample.slots]
+        if not self.updates:
+            self._standardise(sample)
         shifts = rng.integers(-config.shift, config.shift + 1, (len(lengths), 2))
         minibatches = shuffled_minibatches(lengths, config.batch_size, self._span, rng)
         floats = (np.array(each, np.float32) for each in numbers)
@@ -74,13 +83,21 @@ class Trainer:
         self.updates += len(minibatches)
         self.algorithm.after_round(range(before + 1, self.updates + 1))
         row, step = np.divmod(minibatches, CHUNK_STEPS)
-        return Trained(int((step < lengths[row]).sum()), errors.cpu().numpy())
+        samples = int((step < lengths[row]).sum())
+        self.samples, self.learning_rate = self.samples + samples, numbers.learning_rate
+        return Trained(samples, errors.cpu().numpy())
 
     def checkpoint(self) -> bytes:
         values = prefixed("optimiser", self._optimisers.arrays())
         for name, network in self.algorithm.networks().items():
             values |= prefixed(name, network.arrays())
-        return pack(values | {"updates": self.updates, "spec": self._manifest.spec.fingerprint})
+        values |= {"updates": self.updates, "samples": self.samples}
+        values |= {
+            "reward_peaks": self.reward_scale.peaks,
+            "reward_scale": self.reward_scale.factor,
+        }
+        values |= {"learning_rate": self.learning_rate or 0.0}
+        return pack(values | {"spec": self._manifest.spec.fingerprint})
 
     def restore(self, checkpoint: bytes) -> None:
         """All but `network` may be missing, as when a run starts from another's weights."""
@@ -90,6 +107,17 @@ class Trainer:
         if spec == self._manifest.spec:
             self._optimisers.load(under("optimiser", arrays))
         self.updates = int(arrays.get("updates", 0))
+        self.samples = int(arrays.get("samples", self.updates * self._config.batch_size))
+        self.learning_rate = float(arrays.get("learning_rate", 0)) if self.updates else None
+        if "reward_peaks" in arrays:
+            terms = spec.reward_terms, self._manifest.spec.reward_terms
+            self.reward_scale.peaks = by_name(arrays["reward_peaks"], *terms)
+
+    def _standardise(self, sample: Sample) -> None:
+        for network in self.algorithm.networks().values():
+            for module in network.modules():
+                if isinstance(module, Standardiser):
+                    module.fit(self.buffer.readings(sample.slots))
 
     def _round(
         self,

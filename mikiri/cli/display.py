@@ -23,12 +23,18 @@ def clock(seconds: float) -> str:
     return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
 
 
+def points(score: float) -> str:
+    return f"{score:.3g}" if 0 < abs(score) < 1 else f"{score:,.1f}"
+
+
 def describe(status: Status) -> dict[str, str]:
     left = "" if status.left_s is None else f", {clock(status.left_s)} left"
     score = "no game is over yet"
     if status.score is not None:
-        recent = min(RECENT_EPISODES, status.games)
-        score = f"{status.score:,.1f} over the last {recent} games, best {status.best_score:g}"
+        recent = min(RECENT_EPISODES, status.comparable_games)
+        score = f"{points(status.score)} over the last {recent} games, best {status.best_score:g}"
+    if earlier := status.games - status.comparable_games:
+        score += f" (the {earlier:,} games before a change of settings are left out)"
     steps, wanted = f"{status.env_steps:,}", status.wanted_actors
     if status.limit:
         steps += f" at {status.steps_per_s:,.0f} a second, limited by the {status.limit}"
@@ -37,8 +43,8 @@ def describe(status: Status) -> dict[str, str]:
         "time": clock(status.wall_s) + left,
         "score": score,
         "steps": steps,
-        "learner": f"{status.updates:,} updates, epsilon {status.epsilon:.3f}"
-        + (f" ({status.hardware})" if status.hardware else ""),
+        "learner": f"{status.updates:,} updates, {status.samples_per_step:.3g} samples a step,"
+        f" epsilon {status.epsilon:.3f}" + (f" ({status.hardware})" if status.hardware else ""),
         "actors": str(status.actors)
         + (f" of {wanted}" if status.is_live and wanted not in ("auto", status.actors) else ""),
         "replay": f"{status.replay_steps:,} steps in {status.replay_bytes / 1e6:,.1f} MB",

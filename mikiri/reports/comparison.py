@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mikiri.reports.curves import recent_mean
+from mikiri.reports.curves import recent_mean, window_starts
 from mikiri.reports.groups import Group, Run, grouped
 from mikiri.reports.intervals import (
     CONFIDENCE,
@@ -34,6 +34,7 @@ class Measure:
                 run.episodes["score"] if wins is None else run.episodes.ended_as(wins),
                 np.arange(1, len(run.episodes) + 1),
                 window,
+                run.status.score_breaks,
             )
             for run in runs
         ]
@@ -55,9 +56,12 @@ class Measure:
 
     def reaching(self, target: float) -> dict[str, Any]:
         """Only a whole window counts, or one lucky first game would reach any win rate."""
-        first = self._window - 1
-        # A mean comes from a running sum, whose rounding must not miss a target that is just met.
-        hits = [first + np.flatnonzero(means[first:] >= target - 1e-9) for means in self._means]
+        hits = []
+        for run, means in zip(self._runs, self._means, strict=True):
+            played = np.arange(1, len(means) + 1)
+            games = played - window_starts(played, self._window, run.status.score_breaks)
+            # A mean comes from a running sum, whose rounding must not miss a target just met.
+            hits.append(np.flatnonzero((means >= target - 1e-9) & (games == self._window)))
         found: dict[str, Any] = {"target": target, "reached": sum(len(hit) > 0 for hit in hits)}
         for axis in AXES:
             each = [
@@ -157,6 +161,8 @@ def _notes(groups: Sequence[Group], window: int) -> Iterator[str]:
         elif len({run.seed for run in members}) < len(members):
             yield f"{label} repeats a seed, so its interval may be too narrow. See --by."
     for run in runs:
+        for game in filter(None, run.status.score_breaks):
+            yield f"{run.path}'s scores change meaning after game {game:,}, so its means restart."
         if len(run.episodes) < window:
             yield f"{run.path} has only {len(run.episodes)} games, too few for --window {window}."
     lengths = ([run.length(axis) for run in runs] for axis in AXES)

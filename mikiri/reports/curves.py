@@ -3,7 +3,7 @@
 import codecs
 import io
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import count
 from pathlib import Path
 
@@ -94,19 +94,32 @@ class Episodes:
 
 
 def winning_endings(config: Config, spec: EnvSpec, episodes: Episodes) -> set[str]:
-    """Those of a game's endings that its profile rewards, and the one named victory."""
-    endings = set(episodes.endings)
-    if config.env.is_real_game:
-        endings |= set(spec.reward_terms) - set(spec.hud_readings)
+    """Those of a game's endings that its profile rewards, and the one named victory.
+
+    Any other reward term may be a number or an event, so it counts only once a game ends by it.
+    """
+    endings = {*episodes.endings, *({VICTORY} & {*spec.reward_terms})}
     weights = config.learner.reward_weights
     return {name for name in endings if name == VICTORY or weights.get(name, 0) > 0}
 
 
+def window_starts(
+    played: Int[np.ndarray, "N"], window: int, breaks: Sequence[int] = ()
+) -> Int[np.ndarray, "N"]:
+    """Where the last `window` games begin. None is from before a break in what scores mean."""
+    edges = np.array([0, *breaks])
+    starts: np.ndarray = np.maximum(played - window, edges[np.searchsorted(edges, played) - 1])
+    return starts
+
+
 def recent_mean(
-    values: Shaped[np.ndarray, "games"], played: Int[np.ndarray, "N"], window: int
+    values: Shaped[np.ndarray, "games"],
+    played: Int[np.ndarray, "N"],
+    window: int,
+    breaks: Sequence[int] = (),
 ) -> Float[np.ndarray, "N"]:
     """The mean of the last `window` games, or of all if fewer, once so many had been played."""
     sums = np.concatenate([[0], np.cumsum(values, dtype=np.float64)])
-    first = np.maximum(played - window, 0)
+    first = window_starts(played, window, breaks)
     means: np.ndarray = (sums[played] - sums[first]) / (played - first)
     return means

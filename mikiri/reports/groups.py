@@ -1,12 +1,13 @@
 """Which runs are seeds of one experiment, and what to call each experiment."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mikiri.reports.curves import Episodes, winning_endings
 from mikiri_cluster.run_folder.folder import RunFolder
+from mikiri_core.config.schema import flat
 from mikiri_core.errors import MikiriError, did_you_mean
 
 # These change a run's luck or its speed, and not what is being tried.
@@ -26,8 +27,8 @@ class Run:
         config = folder.config()
         self.seed = config.seed
         self.wins = winning_endings(config, folder.manifest().spec, self.episodes)
-        self.settings = dict(_flat(config.model_dump(mode="json"))) | {"run": str(path)}
-        self.settings["demos"] = len(folder.demos())
+        self.settings = {".".join(k): v for k, v in flat(config.model_dump(mode="json")).items()}
+        self.settings |= {"run": str(path), "demos": len(folder.demos())}
 
     def length(self, axis: str) -> float:
         """In `wall_s` or `env_steps`. A live run's games can be ahead of its status."""
@@ -72,11 +73,3 @@ def _split(runs: Sequence[Run], keys: Sequence[str]) -> list[list[Run]]:
     for run in runs:
         parts[tuple(repr(run.settings.get(key)) for key in keys)].append(run)
     return list(parts.values())
-
-
-def _flat(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from _flat(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value

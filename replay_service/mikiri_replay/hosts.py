@@ -15,6 +15,8 @@ from mikiri_replay.store import Store
 
 BEAT_S = 5
 MAX_BEAT_BYTES = 8192
+# A host keeps on its own disk what would leave more than this unread.
+MOST_UNREAD_CHUNKS, MOST_UNREAD_BYTES = 256, 64_000_000
 
 _NAME = r"(?!actor-)[A-Za-z0-9_-]{1,32}"
 _INVITE = re.compile(
@@ -38,6 +40,7 @@ class HostHeartbeat(BaseModel, allow_inf_nan=False):
     link: Text
     spooled: int
     weights: int
+    is_playing: bool = True
 
 
 class Invite(NamedTuple):
@@ -76,6 +79,12 @@ def revoke(store: Store, name: str) -> None:
         if not client.hget(store.guests, name):
             raise MikiriError(f'The run has no invite named "{name}".')
     _set_digest(store, name, "")
+
+
+def disconnect(store: Store, name: str) -> None:
+    """Closes its connections too, and works on a full Redis. `restore_invites` undoes it."""
+    with store.talk() as client:
+        client.acl_deluser(_user(store, name))
 
 
 def enlist(store: Store, name: str) -> None:
@@ -144,9 +153,8 @@ def _user(store: Store, name: str) -> str:
 
 
 def _set_digest(store: Store, name: str, digest: str) -> None:
+    disconnect(store, name)  # It goes first, so a refusal leaves nothing to restore.
     with store.talk() as client:
-        # This also closes its connections. It goes first, so a refusal leaves nothing to restore.
-        client.acl_deluser(_user(store, name))
         client.hset(store.guests, name, digest)
     restore_invites(store)
 

@@ -70,16 +70,14 @@ class Index:
     def draw(self, count: int, rng: np.random.Generator) -> list[tuple[int, Entry]]:
         """Up to `count` places and their entries, with replacement."""
         if self.priorities:
-            return self._with_steps(self.priorities.draw(count, self.oldest, rng).tolist())
-        return self._with_steps(rng.integers(self.oldest, self._next, count).tolist())
-
-    def newest(self, count: int) -> list[tuple[int, Entry]]:
-        return self._with_steps(range(self._next - count, self._next))
+            return self.at(self.priorities.draw(count, self.oldest, rng).tolist())
+        return self.at(rng.integers(self.oldest, self._next, count).tolist())
 
     def note_errors(self, places: Sequence[int], errors: Float[np.ndarray, "N"]) -> None:
         if self.priorities:
             self.priorities.set(places, (errors + LEAST_ERROR) ** self._cap.priority)
 
-    def _with_steps(self, places: Sequence[int]) -> list[tuple[int, Entry]]:
+    def at(self, places: Sequence[int]) -> list[tuple[int, Entry]]:
+        """Those of these places that still hold a good chunk, with their entries."""
         found = ((place, self._entries.get(place)) for place in places)
         return [(place, entry) for place, entry in found if entry and entry.steps]

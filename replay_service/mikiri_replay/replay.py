@@ -13,6 +13,9 @@ from mikiri_replay.streams import Stored, Streams
 # A page of one stream holds as many chunks as could fill its share of this, within the bounds.
 PAGE_BYTES = 64 << 20
 FEWEST_PAGE_CHUNKS, MOST_PAGE_CHUNKS = 4, 256
+# A stream that is gone may come back, after a power cut or on the run's other server. Its cursor
+# is what keeps it from being counted again, so this many such cursors are kept.
+KEPT_CURSORS = 2000
 
 
 class Arrival(NamedTuple):
@@ -23,6 +26,7 @@ class Arrival(NamedTuple):
     problem: str | None = None
     env_index: int = 0
     data: bytes = b""  # Encoded under the run's present spec.
+    learner_start: int = 0  # Of the weights that played it.
 
 
 class Replay:
@@ -34,6 +38,7 @@ class Replay:
         """`cursors` marks the chunks that an earlier learner read: they do not arrive again."""
         self.index = Index(cap)
         self.cursors = dict(cursors)
+        self.streams: set[str] = set()  # Those in the store.
         self._streams = Streams(store)
         self._codec = codec
         self._evicted_to: dict[str, int] = {}
@@ -41,10 +46,11 @@ class Replay:
 
     def read(self, keep: Callable[[int, Chunk], object] = lambda *_: None) -> list[Arrival]:
         """Indexes the next page of each stream. `keep` is given each good chunk and its place."""
-        if not self._loaded:
-            self._load()
-        arrivals = []
         after = {stream: self.cursors.get(stream, 0) for stream in self._streams.names()}
+        self.streams = set(after)
+        if not self._loaded:
+            self._load(after)
+        arrivals = []
         for arrival, chunk in self._page(after):
             self.cursors[arrival.entry.stream] = arrival.entry.number
             self._evict(self.index.add(arrival.entry))
@@ -53,10 +59,10 @@ class Replay:
                 if not self._codec.is_current(arrival.data):
                     arrival = arrival._replace(data=self._codec.encode(chunk))
             arrivals.append(arrival)
-        if self.cursors:
+        if read_to := {stream: self.cursors[stream] for stream in after if stream in self.cursors}:
             # The arrivals must reach the caller even so, and the next read posts them all again.
             with suppress(ReplayDown):
-                self._streams.post_cursors(self.cursors)
+                self._streams.post_cursors(read_to)
         return arrivals
 
     def fetch(self, wanted: Mapping[int, Entry]) -> Iterator[tuple[int, Chunk]]:
@@ -71,18 +77,22 @@ class Replay:
     def trim(self, saved: Mapping[str, int]) -> None:
         """Deletes evicted chunks, but none past `saved`: a new learner must still count those."""
         newest = {producer_of(stream): stream for stream in sorted(self.cursors)}
-        if (excess := self._streams.excess_bytes()) > 0:
-            self._evict(self.index.shrink(self.index.bytes - excess))
+        self._evict(self.index.shrink(self._streams.room_for(self.index.bytes)))
         for stream, evicted_to in list(self._evicted_to.items()):
             left = self._streams.trim(stream, min(evicted_to, saved.get(stream, 0)))
             # A producer's newest stream stays, since its last id is what refuses a retry.
-            if not left and stream != newest[producer_of(stream)]:
+            if not left and stream != newest.get(producer_of(stream)):
                 self._streams.delete(stream)
-                del self.cursors[stream], self._evicted_to[stream]
+                del self._evicted_to[stream]
+        gone = [stream for stream in self.cursors if stream not in self.streams]
+        for stream in gone[:-KEPT_CURSORS] if self._loaded else ():
+            del self.cursors[stream]
 
-    def _load(self) -> None:
+    def _load(self, cursors: Mapping[str, int]) -> None:
         found = []
-        for stream, cursor in self.cursors.items():
+        for stream, cursor in cursors.items():
+            if stream not in self.cursors:
+                continue
             self._evicted_to[stream] = position = 0
             while position < cursor and (page := list(self._page({stream: position}))):
                 found += [
@@ -116,7 +126,8 @@ class Replay:
         except BadChunk as error:
             return Arrival(Entry(stream, number, 0, len(data)), problem=str(error)), None
         entry = Entry(stream, number, len(chunk), len(data))
-        return Arrival(entry, chunk.episode, None, chunk.env_index, data), chunk
+        start = chunk.weights.learner_start
+        return Arrival(entry, chunk.episode, None, chunk.env_index, data, start), chunk
 
     def _evict(self, entries: Iterable[Entry]) -> None:
         for stream, number, _, _ in entries:

@@ -1,5 +1,7 @@
 """The streams of chunks, one for each start of a producer: all that replay asks of its store."""
 
+import math
+import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -7,8 +9,10 @@ import redis
 
 from mikiri_replay.store import Store, producer_of, sequence_number
 
-# Past this share of Redis's `maxmemory`, the replay shrinks: a full Redis takes no write at all.
-MEMORY_SHARE = 0.8
+# A full Redis takes no write at all, so a replay keeps to this share of the room that other data
+# leaves under `maxmemory`. It never shrinks below the second share of it all.
+ROOM_SHARE, SURE_SHARE = 0.8, 0.1
+MOST_HOST_STREAMS = 1000
 
 _LAST_SUFFIX = 2**64 - 1
 # An entry that is too large, or is not one chunk, comes back as its size alone.
@@ -78,9 +82,15 @@ class Streams:
     def names(self) -> list[str]:
         store = self._store
         with store.talk() as client:
-            guests = (name.decode() for name in client.hkeys(store.guests))
-            names = client.sunion(store.streams, *map(store.guest_streams, guests))
-        return sorted(name.decode(errors="replace") for name in names)
+            names = client.smembers(store.streams)
+            for guest in client.hkeys(store.guests):
+                listed = client.srandmember(
+                    store.guest_streams(guest.decode()), MOST_HOST_STREAMS + 1
+                )
+                if len(listed) <= MOST_HOST_STREAMS:
+                    own = re.compile(re.escape(guest) + rb":\d{1,20}")
+                    names.update(filter(own.fullmatch, listed))
+        return sorted(name.decode() for name in names)
 
     def page(self, after: Mapping[str, int], count: int, most_bytes: int) -> list[Stored]:
         """Up to `count` entries of each of these streams, from after these numbers."""
@@ -114,12 +124,14 @@ class Streams:
         with self._store.talk() as client:
             client.hset(self._store.cursors, mapping=cursors)
 
-    def excess_bytes(self) -> float:
-        """How much must go for the store to have room to spare. It may be below 0."""
+    def room_for(self, held_bytes: int) -> float:
+        """How large a replay may be that now holds so much."""
         with self._store.talk() as client:
             memory = client.info("memory")
-        counted = memory["used_memory"] - memory.get("mem_not_counted_for_evict", 0)
-        return float(counted - MEMORY_SHARE * most) if (most := memory.get("maxmemory")) else 0
+        if not (most := memory.get("maxmemory")):
+            return math.inf
+        others = memory["used_memory"] - memory.get("mem_not_counted_for_evict", 0) - held_bytes
+        return float(max(ROOM_SHARE * (most - others), SURE_SHARE * most))
 
     def trim(self, stream: str, through: int) -> int:
         """Deletes its entries up to this number, and returns how many are left."""

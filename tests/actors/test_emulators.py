@@ -4,10 +4,8 @@ from contextlib import closing
 import cv2
 import numpy as np
 import pytest
-from gymnasium import spaces
 
 from mikiri_actors.envs.emulators import open_emulator, spec_of
-from mikiri_actors.envs.spaces import Converter
 from mikiri_actors.episodes import play_episodes
 from mikiri_core.chunk import End
 from mikiri_core.config.run import EnvConfig
@@ -78,31 +76,10 @@ def test_a_game_that_cannot_be_played_is_refused_with_the_reason(game, message):
         spec_of(EnvConfig(id=game))
 
 
-@pytest.mark.parametrize(
-    ("space", "frame", "vector"),
-    [
-        (spaces.Box(0, 255, (50, 60, 3), np.uint8), (36, 36, 3), 0),
-        (spaces.Box(0, 255, (50, 60, 4), np.uint8), (36, 36, 3), 0),
-        (spaces.Box(0, 255, (3, 50, 60), np.uint8), (36, 36, 3), 0),
-        (spaces.Box(0, 255, (1, 50, 60), np.uint8), (36, 36, 1), 0),
-        (spaces.Box(-1, 1, (50, 60)), (36, 36, 1), 0),
-        (spaces.Box(0, 9, (7, 7, 3), np.uint8), None, 147),
-        (spaces.Discrete(5), None, 5),
-        (spaces.Tuple([spaces.MultiBinary(3), spaces.Box(0, 1, (20, 20, 3))]), (36, 36, 3), 3),
-    ],
-)
-def test_gymnasium_observations_become_a_frame_and_a_vector(space, frame, vector):
-    space.seed(0)
-    convert = Converter(space, EnvConfig(id="gym:x", size=36, colour=True))
-    *frames, vectors = converted = convert(space.sample())
-    assert (
-        [each.shape for each in frames]
-        == [i.shape for i in convert.images]
-        == [frame][: bool(frame)]
-    )
-    assert len(vectors) == sum(reading.size for reading in convert.readings) == vector
-    assert converted in convert.space
-    assert all(each.dtype == np.uint8 and 110 < each.mean() < 145 for each in frames)
+def test_a_ball_is_served_even_where_a_sticky_action_swallows_fire():
+    settings = {"sticky": 0.75, "serve": True, "actions": ("noop", "left", "right")}
+    outcomes, _ = one_game(id="breakout", max_steps=4000, **settings)
+    assert outcomes[-1].endings[0].end == End.TERMINAL
 
 
 def test_evaluation_plays_each_game_once_however_long_it_lasts():

@@ -39,14 +39,14 @@ class Ledger:
             for chunk in chunks[: self._cursors.get(name, 0)]
         ]
         assert sum(steps for steps, _ in counted) == progress.status.env_steps
-        rows = episodes(self._folder.path)[: progress.status.episodes]
+        rows = episodes(self._folder.path)[: progress.status.games]
         scores = sorted(float(row["score"]) for row in rows)
         assert scores == sorted(episode.score for _, episode in counted if episode)
         assert {row["length"] for row in rows} <= {"40"}
 
     def _progress_past(self, lengths):
         progress = self._folder.progress()
-        self._cursors |= progress.cursors  # A stream that is trimmed away loses its cursor.
+        self._cursors = progress.cursors
         if all(self._cursors.get(name, 0) >= length for name, length in lengths.items()):
             return progress
         return None

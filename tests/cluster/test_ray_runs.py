@@ -6,10 +6,22 @@ import os
 import re
 import signal
 import subprocess
+import sys
+import time
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from mikiri_cluster.run_folder.redis_url import saved_url
-from tests.command import contents, episodes, mikiri, refusal, saved_status, toy_file, wait_for_more
+from tests.command import (
+    contents,
+    environment,
+    episodes,
+    mikiri,
+    refusal,
+    saved_status,
+    toy_file,
+    wait_for_more,
+)
 from tests.needs import need_programs, unavailable
 from tests.waiting import has_ended, wait_until
 
@@ -74,7 +86,9 @@ def test_a_run_survives_its_parts_is_killed_goes_on_and_stops_cleanly(tmp_path, 
     os.killpg(process.pid, signal.SIGINT)
     out, errors = process.communicate()
     assert process.returncode == 0 and "goes on from here" in out
-    assert errors == f"Going on with the run in {run}. Another --run starts a new one.\n"
+    going_on, reading = errors.splitlines()
+    assert going_on == f"Going on with the run in {run}. Another --run starts a new one."
+    assert reading.startswith("Reading screen: an image of 36x36, as 36x36 in grey; place: 2")
     wait_until(lambda: all(map(has_ended, family)))
 
     status = saved_status(run)
@@ -85,6 +99,40 @@ def test_a_run_survives_its_parts_is_killed_goes_on_and_stops_cleanly(tmp_path, 
     password = urlsplit(saved_url(run / "redis")).password.encode()
     (holder,) = (path for path, data in contents(run).items() if password in data)
     assert holder.stat().st_mode & 0o077 == 0
+
+
+def test_a_suspended_run_uses_no_budget_and_replaces_nobody(tmp_path, launch):
+    run = tmp_path / "run"
+    process = launch("train", toy_file(tmp_path, cluster={"patience_s": 4}), "--run", run)
+    wait_for_more(run, "updates")
+    family = [process, *process.children(recursive=True)]
+    for member in family:
+        member.suspend()
+    began, used = time.monotonic(), saved_status(run)["wall_s"]
+    time.sleep(10)
+    for member in family:
+        member.resume()
+    wait_for_more(run, "updates", 50)
+    status = saved_status(run)
+    assert status["restarts"] == 0 and status["wall_s"] - used < time.monotonic() - began - 7
+
+
+def test_a_replaced_learner_holds_the_gpu_again(tmp_path):
+    """Ray is told of a GPU that is not there, so the learner reserves it and uses the CPU."""
+    file = toy_file(tmp_path, cluster={"patience_s": 2})
+    command = [sys.executable, "-m", "tests.cluster.stalled_learner", file, tmp_path / "run"]
+    env = environment() | {"RAY_OVERRIDE_RESOURCES": '{"GPU": 1}'}
+    assert subprocess.check_output(command, env=env, text=True).split() == ["1.0", "0"]
+
+
+def test_a_kill_while_ray_starts_leaves_no_folder(tmp_path, launch):
+    before = set(Path("/tmp").glob("mikiri*"))
+    process = launch("train", toy_file(tmp_path), "--run", tmp_path / "run")
+    wait_until(lambda: any(child.name() == "gcs_server" for child in process.children()))
+    family = process.children(recursive=True)
+    process.kill()
+    wait_until(lambda: all(map(has_ended, family)), limit_s=30)
+    assert set(Path("/tmp").glob("mikiri*")) <= before
 
 
 def test_an_actor_that_always_crashes_ends_the_run_with_its_error(tmp_path, launch):
@@ -109,7 +157,7 @@ def test_a_default_run_connects_to_and_listens_on_loopback_alone(tmp_path):
     trace = tmp_path / "trace"
     calls = "trace=bind,connect,sendto,sendmsg,sendmmsg"
     strace = ["strace", "-f", "--seccomp-bpf", "-s", "0", "-e", calls, "-o", trace]
-    mikiri("train", "breakout", "--steps", 5000, before=[*enclosed, *strace], cwd=tmp_path)
+    mikiri("train", "breakout", "--steps", 10_000, before=[*enclosed, *strace], cwd=tmp_path)
 
     addresses = re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', trace.read_text())
     assert len(addresses) > 10 and set(filter(is_loopback, addresses)) == set(addresses)

@@ -5,6 +5,7 @@ import pytest
 from mikiri_cluster import redis_server
 from mikiri_cluster.redis_server import RedisServer
 from mikiri_core.chunk import WeightsVersion
+from mikiri_core.config.run import ReplayConfig
 from mikiri_core.errors import MikiriError
 from mikiri_replay.run_state import publish_weights, weights_other_than
 from mikiri_replay.store import Store
@@ -32,3 +33,21 @@ def test_damaged_data_is_reported_with_the_servers_own_words(tmp_path):
     next(tmp_path.glob("appendonlydir/*.incr.aof")).write_bytes(b"not commands\r\n")
     with pytest.raises(MikiriError, match=r"Redis did not start: .*append only file"):
         RedisServer(tmp_path)
+
+
+@pytest.mark.parametrize("cut", [0, 3])
+def test_zeros_after_a_power_cut_are_cut_off_and_the_original_is_kept(tmp_path, cut):
+    with closing(RedisServer(tmp_path)) as server:
+        for number in (1, 2):
+            Producer(Store(server.url, "run"), "a:1").write({number: b"chunk\0\0"})
+    path = next(tmp_path.glob("appendonlydir/*.incr.aof"))
+    damaged = path.read_bytes()[: -cut or None] + bytes(100_000)
+    path.write_bytes(damaged)
+    with closing(RedisServer(tmp_path)) as server:
+        assert Producer(Store(server.url, "run"), "a:1").unread() == (1 if cut else 2)
+    assert [kept.read_bytes() for kept in tmp_path.glob("*.damaged")] == [damaged]
+
+
+def test_a_cap_beyond_any_machine_is_as_good_as_none(tmp_path):
+    with closing(RedisServer(tmp_path, cap=ReplayConfig(megabytes=1e300))) as server:
+        assert Producer(Store(server.url, "run"), "a:1").write({1: b"chunk"}) == 0

@@ -7,7 +7,7 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mikiri_core.chunk import MAGIC_AND_FORMAT, BadChunk, ChunkCodec, End
+from mikiri_core.chunk import MAGIC_AND_FORMAT, BadChunk, ChunkCodec, End, Episode
 from tests.makers import SPEC, make_chunk, make_spec, rich_chunk
 
 CODEC = ChunkCodec(SPEC)
@@ -110,3 +110,9 @@ def test_an_impossible_episode_is_refused(episode):
     assert CODEC.decode(with_episode((1, 2, "x"))).episode == (1, 2, "x")
     with pytest.raises(BadChunk):
         CODEC.decode(with_episode(episode))
+
+
+def test_an_endings_name_loses_its_terminal_codes():
+    chunk = make_chunk(end=End.TERMINAL, episode=Episode(1.0, 32, "\x1b[31m死\x07\u202e"))
+    codec = ChunkCodec(SPEC)
+    assert codec.decode(codec.encode(chunk)).episode.cause == " [31m死  "

@@ -2,6 +2,7 @@
 
 import os
 import signal
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from mikiri_core.chunk import WeightsVersion
 from mikiri_core.tensors import unpack
 from mikiri_learner.algorithms.base import taken
 from mikiri_learner.messages import LearnerInit
+from mikiri_learner.rate_limiter import RateLimiter
 from mikiri_learner.trainer import Trainer
 from mikiri_replay.run_state import publish_weights, stored_version, weights_other_than
 from mikiri_replay.store import Store
@@ -79,6 +81,44 @@ def test_the_learner_keeps_its_pace_after_the_warm_up(store, redis_url, pace):
     assert learner.trainer.updates == 0
     play(learner, actor, 3000)
     assert 32 * learner.trainer.updates == pytest.approx(pace * 2500, abs=256 + pace * 128)
+
+
+def test_the_pace_is_kept_with_an_actor_for_each_game(store, redis_url):
+    config = make_config("Counter", env={"count": 12}, learner={"samples_per_step": 1})
+    factory = make_factory(store, redis_url, config)
+    learner = factory.learner(1, FRESH, LearnerInit())
+    actors = [factory.actor(2 + slot, slot, 12) for slot in range(12)]
+    while learner.env_steps < 2000:
+        for actor in actors:
+            while actor.step():
+                pass
+        while learner.step():
+            pass
+    assert learner.trainer.samples == pytest.approx(learner.env_steps, abs=256)
+
+
+def test_a_slow_learner_still_reads_a_real_games_chunks_every_second(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr("time.monotonic", lambda: now[0])
+    limiter = RateLimiter(make_config(env={"id": "game:x"}, learner={"samples_per_step": 64}))
+    limiter.read(1000)
+    assert limiter.owes_a_round and not limiter.must_read
+    now[0] = 1.1
+    assert limiter.must_read
+
+
+def test_a_doubled_budget_raises_the_learning_rate_by_degrees(store, redis_url):
+    factory, learner, actor = workers_of(store, redis_url, make_config(budget={"steps": 3000}))
+    play(learner, actor, 3000)
+    end = learner.report(FRESH._replace(checkpoint=True))
+    factory = replace(factory, config=make_config(budget={"steps": 10**6}))
+    learner = factory.learner(3, FRESH._replace(saved=end.counted), LearnerInit(end.checkpoint))
+    rates = [end.learning_rate]
+    for steps in range(3100, 4500, 100):
+        play(learner, actor, steps)
+        rates.append(learner.trainer.learning_rate)
+    shares = np.array(rates) / factory.config.learner.learning_rate
+    assert shares[0] < 0.1 and shares[-1] == 1 and np.diff(shares).max() < 0.5
 
 
 @pytest.mark.parametrize(("spare", "pace"), [(0, 1), (3, 3)])
@@ -161,7 +201,8 @@ def test_a_bad_chunk_is_reported_once_and_skipped(store, redis_url):
     Producer(store, "stranger:1").write({1: b"noise"})
     play(learner, actor, 500)
     report = learner.report(FRESH)
-    assert report.problems == ["Skipped chunk 1 of stranger:1: it is not a chunk of format 2."]
+    text = "Skipped chunk 1 of stranger:1: it is not a chunk of format 2."
+    assert report.problems == [("stranger", 5, text)]
     assert report.updates > 0
 
 

@@ -46,9 +46,11 @@ def test_demos_come_first_in_the_share_of_their_steps_and_are_never_evicted(stor
     assert rig.batch.steps.by_person[:, 0, 0].tolist() == [number >= 500 for number in numbers]
 
 
-def test_the_fresh_share_is_the_newest_chunks_once_each(store):
-    numbers = Rig(store, range(1, 100), learner={"fresh_share": 0.5}).numbers()
-    assert numbers[:4] == [96, 97, 98, 99] and len(numbers) == 8
+def test_the_fresh_share_takes_each_new_chunk_once_and_passes_none_over(store):
+    rig = Rig(store, range(1, 13), learner={"fresh_share": 0.5})
+    rounds = [rig.numbers() for _ in range(3)]
+    assert [number for each in rounds for number in each[:4]] == list(range(12, 0, -1))
+    assert {len(each) for each in rounds} == {8}
 
 
 def test_full_correction_weighs_a_chunk_by_the_inverse_of_its_chance(store):

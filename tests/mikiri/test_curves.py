@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 from mikiri.reports.curves import Episodes, recent_mean, winning_endings
 from mikiri_core.errors import MikiriError
-from mikiri_core.spec import Reading
 from tests.made_runs import made_run
 from tests.makers import SPEC, make_config
 
@@ -32,20 +31,23 @@ def test_a_spreadsheets_copy_is_read_and_a_damaged_file_is_named(tmp_path):
         Episodes(path)
 
 
-def test_a_rewarded_ending_wins_before_it_is_ever_seen_and_a_rewarded_bar_does_not(tmp_path):
-    weights = {"hp": 10, "goal": 1, "fall": -1}
-    config = make_config(env={"id": "game:x"}, learner={"reward_weights": weights})
-    spec = SPEC.model_copy(
-        update={
-            "readings": (Reading(name="hp", can_be_unknown=True),),
-            "reward_terms": tuple(weights),
-        }
-    )
-    assert winning_endings(config, spec, Episodes(tmp_path / "none.csv")) == {"goal"}
+def test_a_rewarded_ending_wins_and_a_game_with_none_has_no_win_rate(tmp_path):
+    def wins(ends, **weights):
+        config = make_config(env={"id": "game:x"}, learner={"reward_weights": weights})
+        spec = SPEC.model_copy(update={"reward_terms": tuple(weights)})
+        folder = made_run(tmp_path / "-".join(weights), [0] * len(ends), ends)
+        return winning_endings(config, spec, Episodes(folder.episodes))
+
+    assert wins(["goal", "fall"], goal=1, fall=-1) == {"goal"}
+    assert wins(["death"], victory=1, death=-1) == {"victory"}
+    assert wins(["death"], score=1, time=0.1, death=-1) == set()
 
 
-@given(st.lists(st.integers(-99, 99), min_size=1), st.integers(1, 9))
-def test_recent_means_equal_literal_ones(values, window):
+@given(st.lists(st.integers(-99, 99), min_size=1), st.integers(1, 9), st.sets(st.integers(0, 9)))
+def test_recent_means_equal_literal_ones_and_reach_across_no_break(values, window, breaks):
     played = np.arange(1, len(values) + 1)
-    literal = [np.mean(values[:count][-window:]) for count in played]
-    assert recent_mean(np.array(values), played, window) == pytest.approx(literal)
+    since = [max(each for each in {0, *breaks} if each < count) for count in played]
+    literal = [
+        np.mean(values[first:count][-window:]) for first, count in zip(since, played, strict=True)
+    ]
+    assert recent_mean(np.array(values), played, window, sorted(breaks)) == pytest.approx(literal)

@@ -2,9 +2,10 @@ import re
 
 import pytest
 
-from mikiri.settings import default_folder, parse_assignments, resolve, with_flags
+from mikiri.settings import default_folder, parse_assignments, request, resolve, with_flags
 from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_core.errors import MikiriError
+from tests.makers import SPEC
 
 TEXT = '# 打砖块\n[env]\nid = "pong"\n\n[learner]\ngamma = 0.9\n\n[budget]\nminutes = 5\n'
 
@@ -95,6 +96,14 @@ def test_a_file_can_extend_a_preset(config_of):
         ("seed = 1", "seed=1", "env: Field required"),
         ("a = " + "[" * 5000, "seed=1", "nested too deeply"),
         ("#" * 2**21, "seed=1", "at most 1 MiB"),
+        ("[env.options" + ".a" * 3000 + "]", "seed=1", "nested too deeply"),
+        (TEXT, "env.options" + ".a" * 3000 + "=1", "nested too deeply"),
+        ("seed = " + "1" * 5000, "seed=1", "whole number is too large"),
+        (TEXT, "seed=0x" + "f" * 5000, "whole number is too large"),
+        (TEXT, "seed=" + "1" * 5000, "seed: "),
+        (TEXT, "budget.steps=true", "budget.steps: give a number, not true or false"),
+        (TEXT, "network.channels=[8, 8, 8, true]", "not true or false"),
+        (TEXT, "env.options.difficulty=1", "train gym:ALE/Pong-v5"),
         (TEXT, "gamma=0.5", 'Did you mean "learner.gamma"?'),
         (TEXT, "learner.gamma=2", "learner.gamma: Input should be less than or equal to 1, not 2."),
         (TEXT, "dqn.nstep=3", 'Did you mean "dqn.n_step"?'),
@@ -113,3 +122,53 @@ def test_a_file_can_extend_a_preset(config_of):
 def test_a_mistake_is_named(config_of, data, assignment, message):
     with pytest.raises(MikiriError, match=re.escape(message)):
         config_of(data, assignment)
+
+
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [
+        ("CartPole-v1", "`mikiri train gym:CartPole-v1`"),
+        ("ALE/Pong-v5", "`mikiri train pong`"),
+        ("BreakoutNoFrameskip-v4", "`mikiri train breakout`"),
+    ],
+)
+def test_a_name_that_gymnasium_takes_gets_the_command_to_use(name, hint):
+    with pytest.raises(MikiriError, match=hint):
+        resolve(name, {})
+
+
+def test_a_rom_in_a_file_has_no_case(config_of):
+    assert config_of(TEXT.replace("pong", "Pong")) == config_of(TEXT)
+
+
+@pytest.mark.parametrize(
+    ("target", "assignment"),
+    [
+        ("breakout", "dqn.n_step=7"),
+        ("pong", "learner.critic_rate=2"),
+        ("pong", "replay.priority_correction=1"),
+        ("pong", "cluster.port=7000"),
+        ("arena", "env.max_steps=9"),
+        ("gym:CartPole-v1", "learner.life_penalty=1"),
+        ("gym:CartPole-v1", "env.size=48"),
+    ],
+)
+def test_a_setting_that_would_do_nothing_is_refused(target, assignment):
+    spec = SPEC.model_copy(update={"images": ()})
+    request(target, {}).refuse_ignored(spec, has_own_redis=False)
+    with pytest.raises(MikiriError, match=f"{assignment.partition('=')[0]} would do nothing"):
+        request(target, parse_assignments([assignment])).refuse_ignored(spec, has_own_redis=False)
+
+
+def test_a_files_table_for_one_algorithm_does_not_forbid_trying_the_other(tmp_path):
+    (file := tmp_path / "run.toml").write_text(TEXT + "[dqn]\nn_step = 7")
+    request(str(file), {"learner": {"algo": "ac"}}).refuse_ignored(SPEC, has_own_redis=True)
+    file.write_text(TEXT + "[ac]\nentropy = 0.5")
+    with pytest.raises(MikiriError, match="would do nothing"):
+        request(str(file), {}).refuse_ignored(SPEC, has_own_redis=True)
+
+
+@pytest.mark.parametrize("preset", [None, "post-dqn", "post-ac"])
+@pytest.mark.parametrize("target", ["arena", "sekiro", "madbomber", "breakout"])
+def test_nothing_that_is_shipped_is_refused(target, preset):
+    request(target, {}, preset=preset).refuse_ignored(SPEC, has_own_redis=False)

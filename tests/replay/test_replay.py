@@ -9,7 +9,7 @@ from mikiri_core.chunk import ChunkCodec, WeightsVersion
 from mikiri_core.config.run import ReplayConfig
 from mikiri_core.errors import MikiriError
 from mikiri_replay.index import Entry, Index
-from mikiri_replay.replay import Replay
+from mikiri_replay.replay import KEPT_CURSORS, Replay
 from mikiri_replay.run_state import publish_weights, weights_other_than
 from mikiri_replay.store import Refused, ReplayDown, Server, Store, stream_name
 from mikiri_replay.streams import Producer
@@ -75,10 +75,21 @@ def test_an_emptied_stream_goes_once_its_producer_has_a_newer_one(store):
         write(store, stream, [1])
         replay.read()
     replay.trim(dict(replay.cursors))
-    assert replay.cursors == {SECOND: 1, "other:1": 1}
     with store.talk() as client:
         assert not client.exists(store.stream(FIRST))
         assert client.scard(store.streams) == client.hlen(store.cursors) == 2
+    write(store, FIRST, [1])  # As after a power cut that undid the deletion.
+    assert open_replay(store, replay.cursors).read() == []
+
+
+def test_a_stream_on_another_server_keeps_its_cursor_and_such_cursors_are_bounded(store):
+    elsewhere = {stream_name("actor", start): 7 for start in range(KEPT_CURSORS + 1)}
+    write(store, newest := stream_name("actor", 9999), [1])
+    replay = open_replay(store, elsewhere)
+    replay.read()
+    replay.trim(replay.cursors)
+    del elsewhere[stream_name("actor", 0)]
+    assert replay.cursors == elsewhere | {newest: 1}
 
 
 def test_a_reopened_replay_keeps_the_newest_chunks_of_all_streams(store):
@@ -118,7 +129,7 @@ def test_priorities_follow_the_index_as_it_grows_and_evicts(lengths):
         index.add(Entry("s", place, steps, 1))
         if steps:
             index.note_errors([place], np.array([place + 1.0]))
-    kept = [place for place, _ in index.newest(200)]
+    kept = [place for place, _ in index.at(range(200))]
     assert index.priorities.of(kept) == pytest.approx(np.array(kept) + 1, abs=0.01)
     assert len(index.draw(20, RNG)) == (20 if kept else 0)
 
@@ -160,6 +171,19 @@ def test_the_replay_shrinks_to_let_a_full_redis_take_chunks_again(own_redis):
     replay.trim(replay.cursors)
     write(store, FIRST, [301])
     assert len(replay.read()) == 1 and 500 < replay.index.steps < 2500
+
+
+def test_other_data_in_a_shared_redis_does_not_erase_a_small_replay(own_redis):
+    store = Store(own_redis.url, "run")
+    write(store, FIRST, range(1, 101))
+    replay = open_replay(store)
+    replay.read()
+    with store.talk() as client:
+        client.set("theirs", bytes(40_000_000))
+        for share in (0.85, 1.05):
+            client.config_set("maxmemory", int(client.info("memory")["used_memory"] / share))
+            replay.trim(replay.cursors)
+            assert len(stored(store, FIRST)) == 100
 
 
 def test_two_runs_share_a_redis_and_nothing_else(store, redis_url):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+import ale_py
 import gymnasium
 import numpy as np
 from ale_py import ALEInterface, LoggerMode, roms
@@ -11,22 +12,34 @@ from ale_py.vector_env import AtariVectorEnv
 from mikiri_actors.envs.base import Camera, Outcome, TimeStep, endings_of
 from mikiri_actors.envs.spaces import space_of
 from mikiri_core.chunk import End
-from mikiri_core.config.run import WHOLE_VIEW, EnvConfig
+from mikiri_core.config.run import GYM, WHOLE_VIEW, EnvConfig
 from mikiri_core.errors import MikiriError, did_you_mean
 from mikiri_core.spec import ACTION, FRAME, ActionGroup, EnvSpec, Image, Observation
 
 FRAME_SKIP = 4
+SERVE_AGAIN_STEPS = 64
 SCREEN_HEIGHT, SCREEN_WIDTH = 210, 160
 
 
 def check_game(name: str, others: Iterable[str] = ()) -> None:
     """`others` are further names that the user may have meant."""
     if name not in roms.get_all_rom_ids():
-        hint = did_you_mean(name, [*roms.get_all_rom_ids(), *others])
+        hint = _gymnasium_hint(name) or did_you_mean(name, [*roms.get_all_rom_ids(), *others])
         raise MikiriError(f'Unknown game "{name}".{hint}')
     # ALE ends the whole process when it is given one of its own ROMs that it cannot play.
     if not (rom := roms.get_rom_path(name)) or ALEInterface.isSupportedROM(rom) is None:
         raise MikiriError(f'ALE has the ROM "{name}" but cannot play it with one player.')
+
+
+def _gymnasium_hint(name: str) -> str:
+    """The command for a name that Gymnasium would take."""
+    gymnasium.register_envs(ale_py)
+    found = {known.lower(): spec for known, spec in gymnasium.registry.items()}.get(name.lower())
+    if not found:
+        return ""
+    rom = found.kwargs.get("game")
+    faster = f"`mikiri train {rom}`, or more slowly through Gymnasium, " if rom else ""
+    return f" Use {faster}`mikiri train {GYM}{found.id}`."
 
 
 class Atari:
@@ -53,7 +66,8 @@ class Atari:
             raise MikiriError(f'{config.id} has no action "{name}". It has {", ".join(known)}.')
         self._buttons = np.array([known.index(name) for name in names])
         self._fire = known.index("fire") if config.serve else None
-        self._must_serve = np.zeros(count, bool)
+        self._must_serve, self._is_sticky = np.zeros(count, bool), bool(config.sticky)
+        self._quiet_steps = np.zeros(count, np.int64)
         self.spec = EnvSpec(
             game=config.id,
             view=None if config.view == WHOLE_VIEW else config.view,
@@ -85,7 +99,12 @@ class Atari:
             last_frames[over] = info["final_obs"][over]
         # Where an episode is over, the count of lives is already the next one's.
         life_lost = np.where(over, terminated & (self._lives > 0), info["lives"] < self._lives)
-        self._must_serve = life_lost & ~over
+        self._quiet_steps = np.where(life_lost | over | (rewards != 0), 0, self._quiet_steps + 1)
+        # A sticky action can swallow FIRE, and then no ball would ever come.
+        is_stuck = (
+            self._quiet_steps % SERVE_AGAIN_STEPS == SERVE_AGAIN_STEPS - 1
+        ) & self._is_sticky
+        self._must_serve = (life_lost & ~over) | is_stuck
         self._lives = info["lives"]
         outcome = Outcome(
             self._actions,

@@ -11,6 +11,8 @@ from mikiri_core.spec import EnvSpec, Observation
 
 
 class Ending(NamedTuple):
+    """With End.CUT the environment has crashed: its last step is void, and so is its score."""
+
     env_index: int
     end: End
     cause: str
@@ -34,7 +36,6 @@ class TimeStep(NamedTuple):
     outcome: Outcome | None
     observation: Observation | None  # It asks for actions.
     interrupted: bool = False  # The episode goes on, but the next observation does not follow on.
-    abandoned: bool = False  # The episode ended unseen, so it has no last step and no score.
 
 
 class Env(Protocol):

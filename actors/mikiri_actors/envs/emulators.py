@@ -20,6 +20,11 @@ def open_emulator(
     return Atari(config, count, seed if repeatable or config.sticky else None, camera)
 
 
-def spec_of(config: EnvConfig) -> EnvSpec:
+def described(config: EnvConfig) -> tuple[EnvSpec, str | None]:
+    """Its spec, and how a Gymnasium observation is read."""
     with closing(open_emulator(config, 1, 0)) as emulator:
-        return emulator.spec
+        return emulator.spec, emulator.description if isinstance(emulator, Gym) else None
+
+
+def spec_of(config: EnvConfig) -> EnvSpec:
+    return described(config)[0]

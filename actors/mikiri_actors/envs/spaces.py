@@ -1,19 +1,17 @@
-"""Turning a Gymnasium observation into a frame and a vector."""
+"""Turning a Gymnasium observation into images and readings."""
 
 from collections.abc import Iterator
 from typing import Any
 
-import cv2
 import numpy as np
 from gymnasium import Space, spaces
 
+from mikiri_actors.envs.images import ImageReader, image_reader
 from mikiri_core.config.run import EnvConfig
-from mikiri_core.errors import MikiriError
+from mikiri_core.errors import MikiriError, did_you_mean
 from mikiri_core.spec import FRAME, MAX_READINGS, VECTOR, EnvSpec, Image, Reading
 
-# Smaller grids are boards, whose cells mean more as numbers than as blurred pixels.
-MIN_IMAGE_SIDE = 16
-_CHANNEL_COUNTS = (1, 3, 4)
+WHOLE = "observation"
 
 Path = tuple[str | int, ...]
 
@@ -26,27 +24,46 @@ def space_of(spec: EnvSpec) -> Space[Any]:
 
 
 class Converter:
-    """The first image in the observation is the frame. All else is flattened into the vector."""
+    """Each part is an image, or is flattened into the readings, or is left out."""
 
     def __init__(self, space: Space[Any], config: EnvConfig) -> None:
-        self._others = dict(_leaves(space))
-        self._image = next(
-            ((path, leaf) for path, leaf in self._others.items() if _channels(leaf)), None
-        )
-        self.images: tuple[Image, ...] = ()
-        if self._image:
-            del self._others[self._image[0]]
-            colour = config.colour and _channels(self._image[1]) > 1
-            self.images = (Image(name=FRAME, shape=(config.size, config.size, 3 if colour else 1)),)
-        for leaf in self._others.values():
-            if isinstance(leaf, spaces.Text) or not leaf.is_np_flattenable:
-                raise MikiriError(
-                    f"{config.id} shows a {type(leaf).__name__}, not an image or numbers."
-                )
-        size = sum(spaces.flatdim(leaf) for leaf in self._others.values())
+        leaves, setting = dict(_leaves(space)), config.observation
+        names = {path: ".".join(map(str, path)) or WHOLE for path in leaves}
+        kinds = setting if isinstance(setting, dict) else dict.fromkeys(names.values(), setting)
+        for name in kinds.keys() - names.values():
+            parts = did_you_mean(name, names.values()) or f" It has {', '.join(names.values())}."
+            raise MikiriError(f'env.observation: {config.id} shows no "{name}".{parts}')
+
+        self._images: dict[Path, ImageReader] = {}
+        self._numbers: dict[Path, Space[Any]] = {}
+        said = []
+        for path, leaf in leaves.items():
+            kind = kinds.get(names[path], "auto")
+            is_wanted = kind != "picture" or setting != "picture" or not self._images
+            if is_wanted and (reader := image_reader(leaf, kind, config)):
+                self._images[path], how = reader, reader.description
+            elif kind == "image" or (kind == "picture" != setting):
+                raise MikiriError(f"env.observation: {names[path]} is {leaf}, which is no {kind}.")
+            elif kind == "ignore" or isinstance(leaf, spaces.Text) or not leaf.is_np_flattenable:
+                how = f"left out ({type(leaf).__name__})"
+            else:
+                self._numbers[path] = leaf
+                how = f"{spaces.flatdim(leaf):,} numbers"
+            said.append(f"{names[path]}: {how}")
+        self.description = "; ".join(said)
+
+        size = sum(map(spaces.flatdim, self._numbers.values()))
         if size > MAX_READINGS:
             raise MikiriError(f"{config.id} shows {size:,} numbers, of at most {MAX_READINGS:,}.")
+        if not (size or self._images):
+            raise MikiriError(
+                f"{config.id} shows neither an image nor numbers ({self.description})."
+            )
         self.readings = (Reading(name=VECTOR, size=size),) if size else ()
+        self.images = tuple(
+            Image(name=f"{FRAME}s.{names[path]}" if number else FRAME, shape=reader.shape)
+            for number, (path, reader) in enumerate(self._images.items())
+        )
         images = [spaces.Box(0, 255, image.shape, np.uint8) for image in self.images]
         self.space: Space[Any] = spaces.Tuple(
             [*images, spaces.Box(-np.inf, np.inf, (size,), np.float32)]
@@ -54,42 +71,11 @@ class Converter:
 
     def __call__(self, observation: Any) -> tuple[np.ndarray, ...]:
         """Each image, and then the readings."""
-        parts: list[Any] = [
-            spaces.flatten(leaf, _at(observation, p)) for p, leaf in self._others.items()
-        ]
-        frames = (self._frame_of(observation, image.shape) for image in self.images)
-        return *frames, np.concatenate([[], *parts], dtype=np.float32)
-
-    def _frame_of(self, observation: Any, shape: tuple[int, int, int]) -> np.ndarray:
-        assert self._image
-        path, box = self._image
-        assert isinstance(box, spaces.Box)
-        image = np.asarray(_at(observation, path))
-        low, high = float(box.low.min()), float(box.high.max())
-        if image.dtype != np.uint8 or (low, high) != (0, 255):
-            image = np.rint((image - low) * (255 / (high - low))).clip(0, 255).astype(np.uint8)
-        if image.ndim == 3 and image.shape[2] not in _CHANNEL_COUNTS:
-            image = image.transpose(1, 2, 0)
-        image = cv2.resize(image, shape[:2], interpolation=cv2.INTER_AREA)
-        if image.ndim == 3:
-            image = image[..., :3] if shape[2] == 3 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-        return image.reshape(shape)
-
-
-def _channels(space: Space[Any]) -> int:
-    """An image's number of channels, first or last, and 0 for anything else."""
-    if not (isinstance(space, spaces.Box) and space.is_bounded()):
-        return 0
-    match space.shape:
-        case (height, width):
-            channels = 1
-        case (height, width, channels) if channels in _CHANNEL_COUNTS:
-            pass
-        case (channels, height, width) if channels in _CHANNEL_COUNTS:
-            pass
-        case _:
-            return 0
-    return channels if min(height, width) >= MIN_IMAGE_SIDE else 0
+        images = (read(_at(observation, path)) for path, read in self._images.items())
+        numbers: Any = (
+            spaces.flatten(leaf, _at(observation, path)) for path, leaf in self._numbers.items()
+        )
+        return *images, np.concatenate([np.zeros(0), *numbers], dtype=np.float32)
 
 
 def _leaves(space: Space[Any], path: Path = ()) -> Iterator[tuple[Path, Space[Any]]]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from mikiri_actors.actor import Actor, Chooser
 from mikiri_actors.link import Link
-from mikiri_actors.screen.env import open_screen_env
+from mikiri_actors.screen.env import PLAYING, open_screen_env
 from mikiri_actors.screen.episode.reset import Stuck
 from mikiri_actors.screen.hud.conditions import encode_png
 from mikiri_actors.screen.human_input import HumanInput
@@ -41,7 +41,7 @@ class ScreenActor:
         """Give a policy, or else a person whose keys are the actions."""
         self._home = home
         self._action_names = list(profile.actions)
-        self._policy = policy or _NoPolicy()
+        self._policy = policy or _NoPolicy(spec)
         sys.setswitchinterval(_SWITCH_INTERVAL_S)
         with ExitStack() as parts:
             self.env = parts.enter_context(open_screen_env(profile, spec, dry_run, human))
@@ -83,6 +83,7 @@ class ScreenActor:
             link=link,
             spooled=spooled,
             weights=version.number if version else 0,
+            is_playing=bool(version) and env.doing in PLAYING,
         )
 
     def close(self) -> None:
@@ -122,9 +123,11 @@ class NoRun:
 class _NoPolicy:
     version = NO_WEIGHTS
 
+    def __init__(self, spec: EnvSpec) -> None:
+        self._decision = Decision.idle(spec, 1)
+
     def load(self, weights: bytes) -> None:
         pass
 
     def act(self, _: Observation, previous_actions: np.ndarray, is_first: np.ndarray) -> Decision:
-        log_probs = np.zeros(previous_actions.shape, np.float32)
-        return Decision(previous_actions, log_probs, np.zeros((len(is_first), 0), np.float32))
+        return self._decision

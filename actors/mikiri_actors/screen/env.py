@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 
 import numpy as np
 
@@ -16,10 +16,11 @@ from mikiri_actors.screen.frame_processor import FrameProcessor, is_black, vecto
 from mikiri_actors.screen.hud.conditions import Capture
 from mikiri_actors.screen.human_input import HumanInput
 from mikiri_actors.screen.profile import Action, Profile
-from mikiri_actors.screen.safety.keyboard import Keyboard
+from mikiri_actors.screen.safety.keyboard import Keyboard, desktop_lock
 from mikiri_actors.screen.safety.scheduler import InputScheduler
 from mikiri_core.chunk import ChosenBy, End
 from mikiri_core.errors import Stopped
+from mikiri_core.process import held
 from mikiri_core.spec import EnvSpec, Observation
 
 # After a longer gap, one frame no longer follows from the last.
@@ -29,6 +30,8 @@ TRY_KEYS_EVERY_S = 60
 # Windows does not queue a person's keys, so they are polled.
 LISTENING_NAP_S = 0.005
 
+PLAYING = FIGHTING, BLIND, RESETTING = "fighting", "cannot see the fight", "starting the next fight"
+_TAKEN = "Another mikiri is already playing on this desktop. Stop that one first."
 INTERRUPTED = TimeStep(None, None, interrupted=True)
 
 
@@ -141,7 +144,7 @@ class ScreenEnv:
     def _between(self, capture: Capture) -> TimeStep | None:
         profile = self._profile
         if self._reset:
-            self.doing = "starting the next fight"
+            self.doing = RESETTING
             try:
                 self._reset.send(capture)
             except StopIteration:
@@ -184,25 +187,24 @@ class ScreenEnv:
         self._terms = self._terms + terms if self._has_gap else terms
         if tracker.is_blind and not ending:
             # The last action stays open: it led here, as a deathblow leads to a film.
-            self.doing = "cannot see the fight"
+            self.doing = BLIND
             self._let_go()
             self._has_gap = True
             return None
 
-        self.doing = "fighting"
+        self.doing = FIGHTING
         observation, outcome = self._observe(capture, frame), None
-        if self._action is not None:
-            terms, endings = self._terms[None], [ending] if ending else []
-            actions, no_life_lost = np.array([[self._action]]), np.zeros(1, bool)
+        if self._action is not None or ending:
+            # With no action open, it has ended during a pause, and still gets its last step.
             chosen_by = ChosenBy.PERSON if self._human else ChosenBy.AGENT
             outcome = Outcome(
-                actions,
-                terms,
-                terms @ self._reward_weights,
-                no_life_lost,
-                observation,
-                endings,
-                chosen_by,
+                actions=np.array([[self._action or 0]]),
+                rewards=self._terms[None],
+                points=self._terms[None] @ self._reward_weights,
+                life_lost=np.zeros(1, bool),
+                after=observation,
+                endings=[ending] if ending else [],
+                chosen_by=ChosenBy.NOBODY if self._action is None else chosen_by,
             )
         had_gap, self._has_gap, self._action = self._has_gap, False, None
         if not ending:
@@ -210,7 +212,7 @@ class ScreenEnv:
         self._let_go()
         self._tracker = None
         self._begin_reset(ending.cause)
-        return TimeStep(outcome, None, abandoned=outcome is None)
+        return TimeStep(outcome, None)
 
     def _stall(self, trouble: str) -> None:
         """Records nothing. Some games stand still until a key comes, so each is tried, rarely."""
@@ -243,9 +245,11 @@ def open_screen_env(
     profile: Profile, spec: EnvSpec, dry_run: bool, human: HumanInput | None = None
 ) -> Iterator[ScreenEnv]:
     hotkeys = {"stop_key": profile.stop_key, "pause_key": profile.pause_key}
+    presses = not (dry_run or human)
     with (
+        held(desktop_lock(), _TAKEN) if presses else nullcontext(),
         closing(open_desktop(profile.window)) as desktop,
-        Keyboard(desktop, **hotkeys, dry_run=dry_run or bool(human)) as keyboard,
+        Keyboard(desktop, **hotkeys, dry_run=not presses) as keyboard,
     ):
         desktop.keep_awake()
         yield ScreenEnv(profile, spec, desktop, keyboard, human)

@@ -48,7 +48,7 @@ class GameEnv(gymnasium.Env[Observations, np.int64]):
         if not self.action_space.contains(action):
             raise ValueError(f"{action!r} is not an action of {self.action_space}.")
         self._env.act(np.array([[action]]))
-        outcome, observation, interrupted, _ = self._next_step()
+        outcome, observation, interrupted = self._next_step()
         self._last = None if interrupted else observation
         if not outcome:
             return _seen(last), 0.0, False, True, {"end": "interrupted"}

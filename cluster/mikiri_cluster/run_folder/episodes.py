@@ -30,11 +30,11 @@ def append_rows(path: Path, episodes: Sequence[FinishedEpisode], wall_s: float) 
                 f"{wall_s:.1f}",
                 env_steps,
                 _cell(producer),
-                f"{round(score, 5):.12g}",
+                f"{score:.6g}" if abs(score) < 1 else f"{round(score, 5):.12g}",
                 length,
                 _cell(cause),
             )
-            for env_steps, producer, (score, length, cause) in episodes
+            for env_steps, producer, (score, length, cause), _ in episodes
         )
         file.flush()
         os.fsync(file.fileno())

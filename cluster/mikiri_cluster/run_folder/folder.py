@@ -2,25 +2,26 @@
 
 import errno
 import hashlib
+import logging
 import os
 import shutil
 import socket
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import psutil
 import tomlkit
-from filelock import FileLock, Timeout
+from filelock import FileLock
 from pydantic_core import from_json
 
-from mikiri_cluster.run_folder.status import Progress, Status
+from mikiri_cluster.run_folder.status import RECENT_EPISODES, Launch, Progress, Status
 from mikiri_core import migrations
 from mikiri_core.config.run import Config
 from mikiri_core.config.schema import UNREADABLE, Model, read_toml
 from mikiri_core.errors import MikiriError
-from mikiri_core.process import held, write_whole
+from mikiri_core.process import held, is_held, write_whole
 from mikiri_core.recording import SUFFIX, Recording, recording
 from mikiri_core.spec import Manifest
 from mikiri_core.tensors import BadTensors, unpack
@@ -35,6 +36,8 @@ COMPOSE_RUNS = Path("runs/compose")
 # Long enough for a look by `mikiri status`, or for the Redis of a killed run to end.
 _LOCK_WAIT_S = 2
 _UNFINISHED = "unfinished.tmp"
+
+log = logging.getLogger("mikiri")
 
 
 class RunFolder:
@@ -65,20 +68,18 @@ class RunFolder:
             raise MikiriError(f"{self.path} holds other files, not a run. Give another --run.")
         self.path.mkdir(parents=True, exist_ok=True)
         descriptors: list[int] = []
-        lock = self._lock(timeout=_LOCK_WAIT_S, on_acquired=descriptors.append)
+        lock = FileLock(
+            self.path / LOCK_NAME,
+            _LOCK_WAIT_S,
+            preserve_lock_file=True,
+            on_acquired=descriptors.append,
+        )
         refusal = f"{self.path} is in use by another mikiri. Stop that one, or give another --run."
         with held(lock, refusal):
             yield descriptors
 
     def is_live(self) -> bool:
-        if not (self.path / LOCK_NAME).exists():
-            return False
-        try:
-            with suppress(PermissionError), self._lock(timeout=0):
-                pass
-        except Timeout:
-            return True
-        return False
+        return is_held(self.path / LOCK_NAME)
 
     def identity(self) -> str:
         """The same after a restart, and another in a copy of the folder."""
@@ -91,7 +92,7 @@ class RunFolder:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     def config(self) -> Config:
-        return checked_config(read_toml(self._config), self._config)
+        return checked_config(migrations.run_settings(read_toml(self._config)), self._config)
 
     def manifest(self) -> Manifest:
         return self._read(
@@ -101,24 +102,43 @@ class RunFolder:
     def progress(self) -> Progress:
         return self._read(Progress, self._progress, migrations.progress)
 
+    def launch(self) -> Launch:
+        """Where the record has none, config.toml stands in for it."""
+        if not self.holds_a_run:
+            return Launch(settings={}, donor="")
+        if launch := self.progress().launch:
+            return launch
+        config = self.config()
+        points = config.learner.reward_weights if config.env.is_real_game else {}
+        return Launch(settings=config.model_dump(mode="json"), points=points)
+
     def status(self) -> Status:
         status = self.progress().status
         return status if self.is_live() else status.at_rest()
 
     def checkpoint(self, best: bool = False) -> bytes | None:
         """The newest checkpoint, or the one saved at the highest score, once it is found whole."""
-        paths = [self._best] if best and self._best.exists() else self._checkpoint_paths()
+        if best and not self._best.exists():
+            raise MikiriError(
+                f"{self.path} has no best checkpoint: one is kept once {RECENT_EPISODES} games are"
+                " over. Leave out --best to use the newest."
+            )
+        saved_at = self.progress().checkpoint_steps if self.holds_a_run else None
+        paths = [self._best] if best else self._checkpoint_paths()
+        if not paths and (saved_at is not None or self._best.exists()):
+            raise MikiriError(f"{self._checkpoints} has lost the run's checkpoints. {self._cure()}")
         if not paths:
             return None
-        data = paths[-1].read_bytes()
+        if (data := paths[-1].read_bytes()) == self._found_whole:
+            return data
         try:
-            if data != self._found_whole:
-                unpack(data)
+            unpack(data)
         except BadTensors as error:
-            then = f"use {paths[-2].name}" if paths[1:] else "do without it"
-            raise MikiriError(
-                f"{paths[-1]} is damaged: {error}. Move it away to {then}."
-            ) from error
+            cure = f"Move it away to use {paths[-2].name}." if paths[1:] else self._cure()
+            cure = "Leave out --best to use the newest." if best else cure
+            raise MikiriError(f"{paths[-1]} is damaged: {error}. {cure}") from error
+        if not best and saved_at and int(paths[-1].stem) < saved_at:
+            log.warning(f"The checkpoint of step {saved_at:,} is gone. Using {paths[-1]}.")
         self._found_whole = data
         return data
 
@@ -163,11 +183,17 @@ class RunFolder:
     def save_best(self, checkpoint: bytes) -> None:
         self._write(self._best, checkpoint)
 
+    def set_best_aside(self, games: int) -> None:
+        if self._best.exists():
+            self._best.replace(self._best.with_stem(f"best-until-game-{games}"))
+
+    def _cure(self) -> str:
+        if not self._best.exists():
+            return "Restore a copy, or give another --run."
+        return f"Restore a copy, or copy {self._best.name} there as {0:012d}.safetensors."
+
     def _checkpoint_paths(self) -> list[Path]:
         return sorted(self._checkpoints.glob("[0-9]" * 12 + ".safetensors"))
-
-    def _lock(self, **options: Any) -> FileLock:
-        return FileLock(self.path / LOCK_NAME, preserve_lock_file=True, **options)
 
     def _read(self, model: type[Model], path: Path, upgrade: Callable[[Any], Any]) -> Model:
         if not self.holds_a_run:

@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Sequence
 from statistics import fmean
 
 from tensorboard.summary import Writer
@@ -9,12 +10,14 @@ from tensorboard.summary import Writer
 from mikiri_cluster.run_folder.episodes import append_rows, keep_counted_rows
 from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_cluster.run_folder.status import RECENT_EPISODES, Progress
-from mikiri_learner.messages import Count, Report
+from mikiri_learner.messages import Count, FinishedEpisode, Report
 
 PLOT_EVERY_S = 5
 LOGGED_PROBLEMS = 3
+# So many of the highest and of the lowest scores have no say in which checkpoint is the best.
+OUTLIERS = 5
 
-_PLOTTED = ("score", "steps_per_s", "loss", "epsilon", "replay_steps", "actors")
+_PLOTTED = ("score", "steps_per_s", "samples_per_step", "loss", "epsilon", "replay_steps", "actors")
 
 log = logging.getLogger("mikiri")
 
@@ -39,35 +42,31 @@ class ProgressLog:
         return self.progress.starts
 
     def record(self, report: Report) -> None:
+        """Rows go first and files last. Between them the counts move, and nothing there can fail.
+
+        So whatever a commit holds has its rows, and any later rows are dropped and come again.
+        """
         progress, status = self.progress, self.progress.status
         self.folder.check_space()
         if report.episodes:
             append_rows(self.folder.episodes, report.episodes, status.wall_s)
-            games = [finished.episode for finished in report.episodes]
-            scores = [game.score for game in games]
-            recent = progress.recent_episodes = (progress.recent_episodes + games)[
-                -RECENT_EPISODES:
-            ]
-            status.games += len(games)
-            status.score = fmean(game.score for game in recent)
-            causes = Counter(game.cause for game in recent)
-            status.ends = {cause: count / len(recent) for cause, count in causes.most_common()}
-            best = status.best_score
-            status.best_score = max(scores if best is None else [best, *scores])
-        for name, clip in report.clips.items():
-            if name != "best" or clip.score == status.best_score:
-                self.folder.save_clip(name, clip.recording)
+            self._count(report.episodes)
         progress.cursors, status.env_steps = report.counted
         for field in ("updates", "loss", "epsilon", "replay_steps", "replay_bytes", "hardware"):
             setattr(status, field, getattr(report, field))
+        status.samples_per_step = report.samples / max(1, status.env_steps)
         status.bad_chunks += len(report.problems)
-        for problem in report.problems[:LOGGED_PROBLEMS]:
-            log.warning(problem)
 
+        for problem in report.problems[:LOGGED_PROBLEMS]:
+            log.warning(problem.text)
+        for name, clip in report.clips.items():
+            if name != "best" or clip.score == status.best_score:
+                self.folder.save_clip(name, clip.recording)
         if report.checkpoint:
             # Checkpoints are ordered by steps, so the steps must be safe before one is named.
             self.commit()
             self.folder.save_checkpoint(report.checkpoint, status.env_steps)
+            progress.checkpoint_steps = status.env_steps
             self._keep_if_best(report.checkpoint)
         if report.checkpoint or status.wall_s - self._plotted_at >= PLOT_EVERY_S:
             self._plot(report)
@@ -78,15 +77,35 @@ class ProgressLog:
     def close(self) -> None:
         self._plots.close()
 
-    def _keep_if_best(self, checkpoint: bytes) -> None:
-        status, best = self.progress.status, self.progress.best_checkpoint_score
-        if status.score is None:
+    def _count(self, episodes: Sequence[FinishedEpisode]) -> None:
+        progress, status, games = self.progress, self.progress.status, []
+        for finished in episodes:
+            # One that was still in Redis when the meaning changed belongs before the break.
+            is_old = finished.learner_start <= progress.starts_at_break
+            if is_old and status.score_breaks and not status.comparable_games:
+                status.score_breaks[-1] += 1
+            else:
+                games.append(finished.episode)
+            status.games += 1
+        if not games:
             return
-        # The mean of the first few games is luck, and must not keep later checkpoints out.
-        if best is None or status.score >= best:
+        recent = progress.recent_episodes = (progress.recent_episodes + games)[-RECENT_EPISODES:]
+        status.score = fmean(game.score for game in recent)
+        causes = Counter(game.cause for game in recent)
+        status.ends = {cause: count / len(recent) for cause, count in causes.most_common()}
+        scores, best = [game.score for game in games], status.best_score
+        status.best_score = max(scores if best is None else [best, *scores])
+
+    def _keep_if_best(self, checkpoint: bytes) -> None:
+        """The mean of the first few games is luck, and must not keep later checkpoints out."""
+        progress, best = self.progress, self.progress.best_checkpoint_score
+        scores = sorted(game.score for game in progress.recent_episodes)
+        if len(scores) < RECENT_EPISODES:
+            return
+        score = fmean(scores[OUTLIERS:-OUTLIERS])
+        if best is None or score >= best:
             self.folder.save_best(checkpoint)
-            if status.games >= RECENT_EPISODES:
-                self.progress.best_checkpoint_score = status.score
+            progress.best_checkpoint_score = score
 
     def _plot(self, report: Report) -> None:
         status = self.progress.status

@@ -1,6 +1,7 @@
 """Where a run's Redis URL is kept. It holds a password, so only its owner may read it."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,26 @@ from mikiri_core.errors import MikiriError
 
 VARIABLE = "MIKIRI_REDIS"
 OWN, LENT = "url", "lent-url"
+OWN_SERVER, HIDDEN = "own", "PASSWORD"
+
+
+def without_password(url: str) -> str:
+    url = re.sub(r"(://[^:/@]*:)[^/]+@", rf"\g<1>{HIDDEN}@", url)
+    return re.sub(r"(password=)[^&]+", rf"\g<1>{HIDDEN}", url)
+
+
+def chosen_url(given: str | None, last: str | None) -> str | None:
+    """The Redis to use, or None for the run's own. `last` is the one that --redis last gave."""
+    if given == OWN_SERVER:
+        return None
+    if url := given or url_from_environment():
+        return url
+    if last and HIDDEN in last:
+        raise MikiriError(
+            f"The run's replay is on another Redis. Give --redis {last} again,"
+            f" or --redis {OWN_SERVER} to go on without that replay."
+        )
+    return last
 
 
 def url_from_environment() -> str | None:

@@ -1,10 +1,10 @@
 """How a run is doing."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from mikiri_core.chunk import Episode
+from mikiri_core.chunk import Cause, Episode
 from mikiri_core.config.cluster import Actors
 from mikiri_replay.hosts import HostHeartbeat
 
@@ -42,8 +42,10 @@ class Status(BaseModel):
     games: int = 0
     score: float | None = None
     best_score: float | None = None
-    ends: dict[str, float] = {}
+    ends: dict[Cause, float] = {}
+    score_breaks: list[int] = []  # After so many games, a score came to mean something else.
     updates: int = 0
+    samples_per_step: float = 0
     loss: float | None = None
     epsilon: float = 1
     actors: int = 0
@@ -62,12 +64,27 @@ class Status(BaseModel):
     def is_live(self) -> bool:
         return self.state in ("starting", "training")
 
+    @property
+    def comparable_games(self) -> int:
+        """Those whose scores mean what the next one's will."""
+        return self.games - max(self.score_breaks, default=0)
+
     def at_rest(self, state: State = "stopped") -> "Status":
         """The status once no supervisor runs. One that was killed never wrote that itself."""
         nobody = {"actors": 0, "players": [], "hosts": []}
         still = {"steps_per_s": 0, "limit": None, "left_s": None}
         state = state if self.is_live else self.state
         return self.model_copy(update=nobody | still | {"state": state})
+
+
+class Launch(BaseModel):
+    """What a run was last started with, so that a resume can keep it, or say what differs."""
+
+    settings: dict[str, Any]
+    asked: dict[str, dict[str, Any]] = {}  # What its target and its preset held then.
+    points: dict[str, float] = {}  # A real game's score is its terms, weighted by these.
+    redis: str | None = None  # From --redis, without the password.
+    donor: str | None = None  # The id of the run given to --from, or "". None is unknown.
 
 
 class Progress(BaseModel):
@@ -79,3 +96,6 @@ class Progress(BaseModel):
     starts: int = 0
     recent_episodes: list[Episode] = []
     best_checkpoint_score: float | None = None
+    checkpoint_steps: int | None = None  # Of the last one that was saved.
+    starts_at_break: int = 0
+    launch: Launch | None = None

@@ -4,6 +4,7 @@ import socket
 import time
 from collections.abc import Callable
 
+from mikiri_cluster.awake import awake_s
 from mikiri_cluster.workers.assignment import ActorAssignment
 from mikiri_cluster.workers.pool import (
     IDLE_S,
@@ -46,7 +47,12 @@ class SerialPool:
             learning_s += time.monotonic() - acted
         actors = [
             ActorReport(
-                actor_name(number), number, socket.gethostname(), began, "playing", slot.progress()
+                actor_name(number),
+                number,
+                socket.gethostname(),
+                awake_s(),
+                "playing",
+                slot.progress(),
             )
             for number, slot in enumerate(self._slots)
         ]

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from mikiri_core import migrations
 from mikiri_core.config.cluster import ClusterConfig
@@ -13,6 +13,7 @@ WHOLE_VIEW = (0.0, 0.0, 1.0, 1.0)
 SMALLEST_VIEW = 0.1
 
 Share = Annotated[float, Field(ge=0, le=1)]
+ReadAs = Literal["auto", "image", "picture", "numbers", "ignore"]
 Width = Annotated[int, Field(ge=1, le=1024)]
 
 # The sizes that each encoder is known by.
@@ -28,10 +29,11 @@ ENCODER_SIZES: dict[str, dict[str, Any]] = {
 class EnvConfig(Table):
     # The settings that shape what is stored, and so cannot change within a run.
     SHAPING: ClassVar = (
-        *("id", "size", "colour", "stack", "options"),
+        *("id", "size", "colour", "stack", "options", "observation"),
         *("view", "threshold", "actions", "serve"),
     )
     ALE_ONLY: ClassVar = ("sticky", "view", "threshold", "actions", "serve")
+    GYM_ONLY: ClassVar = ("options", "observation", "subprocesses")
 
     id: str = Field(description="An ALE ROM name, `gym:ID`, or `game:` and a profile's name.")
     count: int = Field(64, ge=1, le=4096, description="Games at once, shared out among actors.")
@@ -58,9 +60,17 @@ class EnvConfig(Table):
     serve: bool = Field(False, description="ALE's FIRE is pressed for the agent after a lost life.")
     max_steps: int = Field(27_000, ge=1, le=10**8, description="A game times out at this length.")
     options: dict[str, Any] = Field({}, description="Keyword arguments for `gymnasium.make`.")
+    observation: ReadAs | dict[str, ReadAs] = Field(
+        "auto", description="How a Gymnasium observation is read, as a whole or part by part."
+    )
     subprocesses: bool = Field(
         False, description="Each Gymnasium environment gets a process. It pays if a step waits."
     )
+
+    @field_validator("id")
+    @classmethod
+    def _a_rom_has_no_case(cls, name: str) -> str:
+        return name if ":" in name else name.lower()
 
     @property
     def is_real_game(self) -> bool:
@@ -75,12 +85,19 @@ class EnvConfig(Table):
         left, top, right, bottom = self.view
         if min(right - left, bottom - top) < SMALLEST_VIEW:
             raise ValueError(f"the view must be at least {SMALLEST_VIEW} of the screen each way.")
-        if self.id.startswith((GYM, REAL_GAME)):
-            for name in self.ALE_ONLY:
-                if getattr(self, name) != EnvConfig.model_fields[name].default:
-                    raise ValueError(f"{name} is a setting of ALE games, not of {self.id}.")
-        if self.subprocesses and not self.id.startswith(GYM):
-            raise ValueError(f"subprocesses is a setting of Gymnasium's games, not of {self.id}.")
+        is_gym = self.id.startswith(GYM)
+        for name, field in EnvConfig.model_fields.items():
+            if getattr(self, name) == field.default:
+                continue
+            if name in self.ALE_ONLY and (is_gym or self.is_real_game):
+                raise ValueError(f"{name} is a setting of ALE games, not of {self.id}.")
+            if name in self.GYM_ONLY and not is_gym:
+                rom = self.id.title().replace("_", "")
+                way = f" For a mode or a difficulty, train gym:ALE/{rom}-v5." * (name == "options")
+                way *= not self.is_real_game
+                raise ValueError(
+                    f"{name} is a setting of Gymnasium's games, not of {self.id}.{way}"
+                )
         return self
 
 
@@ -99,6 +116,9 @@ class NetworkConfig(Table):
     dueling: bool = Field(True, description="Learn a state's value apart from its actions'.")
     separate_critic: bool = Field(False, description="That value has a network of its own.")
     vector: bool = Field(True, description="See the vector (readings, held keys) beside frames.")
+    standardise: bool = Field(
+        False, description="A number that barely varies in the first round is centred and spread."
+    )
     previous_action: bool = Field(False, description="See the last action too.")
     memory: bool = Field(False, description="A GRU carries a state from each step to the next.")
 
@@ -128,7 +148,7 @@ class LearnerConfig(Table):
     )
     warmup_steps: int = Field(4096, ge=1, description="Steps in replay before training starts.")
     round_chunks: int = Field(64, ge=1, le=4096, description="Chunks sampled for one round.")
-    fresh_share: Share = Field(0, description="The share of those that are simply the newest.")
+    fresh_share: Share = Field(0, description="The most of those that are taken for being new.")
     batch_size: int = Field(512, ge=1, le=65_536, description="Steps in one gradient update.")
     publish_updates: int = Field(8, ge=1, description="Updates between broadcasts of weights.")
     optimiser: Literal["muon", "adam", "rmsprop"] = Field(
@@ -152,6 +172,9 @@ class LearnerConfig(Table):
     )
     clip_rewards: bool = Field(
         True, description="Clip rewards to ±1. Otherwise values are learned on a square-root scale."
+    )
+    reward_scale: Annotated[float, Field(gt=0)] | Literal["auto"] = Field(
+        1.0, description="Rewards are multiplied by it. `auto` brings tiny or huge ones to about 1."
     )
     life_ends_return: bool = Field(True, description="A lost life ends the return, not the game.")
     life_penalty: float = Field(

@@ -3,20 +3,23 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from mikiri_core.errors import MikiriError, did_you_mean
 
-MAX_FILE_BYTES = 1 << 20
+MAX_FILE_BYTES, MAX_DEPTH = 1 << 20, 32
 BACKSLASH_HINT = "Text with a backslash goes in 'single quotes'."
 # What reading stored JSON raises, if it is damaged.
 UNREADABLE = ValueError, LookupError, TypeError, AttributeError
+_TOO_DEEP = f"values are nested too deeply. The limit is {MAX_DEPTH} levels."
+_TOO_LARGE = "a whole number is too large. The limit is 64 bits."
 
 Model = TypeVar("Model", bound=BaseModel)
+Key = tuple[str, ...]  # A name may hold a dot, so the parts are kept apart.
 
 
 class Table(BaseModel):
@@ -24,13 +27,28 @@ class Table(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _true_is_no_number(cls, given: Any, read: Callable[[Any], Any]) -> Any:
+        if _has_lost_a_bool(given, value := read(given)):
+            raise ValueError("give a number, not true or false.")
+        return value
+
+
+def _has_lost_a_bool(given: Any, value: Any) -> bool:
+    if isinstance(given, dict) and isinstance(value, dict):
+        given, value = list(given.values()), list(value.values())
+    if isinstance(given, list | tuple) and isinstance(value, list | tuple):
+        return any(map(_has_lost_a_bool, given, value))
+    return isinstance(given, bool) and not isinstance(value, bool)
+
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise MikiriError(f"{path}: a settings file may be at most 1 MiB.")
         text = path.read_text(encoding="utf-8-sig")
-        return tomllib.loads(text)
+        return within_limits(tomllib.loads(text), path)
     except OSError as error:
         raise MikiriError(f"{path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
@@ -38,7 +56,44 @@ def read_toml(path: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise MikiriError(f"{path}: {error}{_the_place(error, text)}") from error
     except RecursionError as error:
-        raise MikiriError(f"{path}: its values are nested too deeply.") from error
+        raise MikiriError(f"{path}: {_TOO_DEEP}") from error
+    except ValueError as error:  # Python's own limit on the digits of a whole number.
+        raise MikiriError(f"{path}: {_TOO_LARGE}") from error
+
+
+def within_limits(values: dict[str, Any], source: object) -> dict[str, Any]:
+    level: list[Any] = [values]
+    for _ in range(MAX_DEPTH):
+        if any(isinstance(each, int) and each.bit_length() > 64 for each in level):
+            raise MikiriError(f"{source}: {_TOO_LARGE}")
+        holders = (
+            each.values() if isinstance(each, dict) else each
+            for each in level
+            if isinstance(each, dict | list)
+        )
+        level = [inner for holder in holders for inner in holder]
+    if level:
+        raise MikiriError(f"{source}: {_TOO_DEEP}")
+    return values
+
+
+def flat(table: Mapping[str, Any]) -> dict[Key, Any]:
+    """Every value that is not itself a table."""
+    found: dict[Key, Any] = {}
+    for name, value in table.items():
+        inside = flat(value) if isinstance(value, dict) else {(): value}
+        found |= {(name, *key): each for key, each in inside.items()}
+    return found
+
+
+def nested(values: Mapping[Key, Any]) -> dict[str, Any]:
+    """The inverse of `flat`."""
+    layers = []
+    for key, value in values.items():
+        for name in reversed(key):
+            value = {name: value}
+        layers.append(within_limits(value, "The settings"))
+    return merged(*layers)
 
 
 def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
@@ -73,14 +128,13 @@ def validated(model: type[Model], values: Mapping[str, Any], source: object) -> 
         raise MikiriError(f"{source}: {detail}") from error
 
 
-def first_difference(ours: Any, theirs: Any, key: str = "") -> tuple[str, Any, Any] | None:
-    """The first dotted key at which two dumped models differ, and the two values."""
-    if not (isinstance(ours, dict) and isinstance(theirs, dict)):
-        return None if ours == theirs else (key, ours, theirs)
-    for name in ours | theirs:
-        if found := first_difference(ours.get(name), theirs.get(name), f"{key}.{name}".lstrip(".")):
-            return found
-    return None
+def differences(ours: Any, theirs: Any, key: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """Each dotted key at which two dumped models differ, and the two values."""
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        for name in ours | theirs:
+            yield from differences(ours.get(name), theirs.get(name), f"{key}.{name}".lstrip("."))
+    elif ours != theirs:
+        yield key, ours, theirs
 
 
 def _the_place(error: tomllib.TOMLDecodeError, text: str) -> str:

@@ -36,6 +36,9 @@ def _carry_tower(
             by_age = by_name(first.reshape(len(first), old.stack, -1), old.columns, new.columns)
             kept |= {name: array for name, array in theirs.items() if name.startswith("readings.")}
             kept["readings.layers.0.weight"] = by_age.reshape(len(first), -1)
+            for name, fill in (("readings.scale.centre", 0), ("readings.scale.gain", 1)):
+                if name in kept:
+                    kept[name] = by_name(kept[name], old.columns, new.columns, fill=fill)
         else:
             fresh.append(f"readings.layers.{len(tower.readings.layers) - 1}")
     # A new encoder starts silent, unless no other would then be left to speak.

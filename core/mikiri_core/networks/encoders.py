@@ -14,6 +14,8 @@ from mikiri_core.networks.inputs import BLOCK, as_frames, block_shape
 from mikiri_core.spec import EnvSpec, Image
 
 SMALLEST_MAP = 4
+# A number that varies by less than this share of its size, or of 1, would seem to stand still.
+LEAST_SPREAD = 0.03
 
 
 class Design(NamedTuple):
@@ -143,10 +145,37 @@ class ImageEncoder(nn.Module):
         return maps.permute(0, 2, 3, 1).flatten(1)
 
 
+class Standardiser(nn.Module):
+    """Fitted once, since a scale that went on moving would make learned values stale."""
+
+    centre: Float[Tensor, "V"]
+    gain: Float[Tensor, "V"]
+    is_fitted: Tensor
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.register_buffer("centre", torch.zeros(size))
+        self.register_buffer("gain", torch.ones(size))
+        self.register_buffer("is_fitted", torch.zeros(1))
+
+    def fit(self, readings: Float[Tensor, "N V"]) -> None:
+        if self.is_fitted.item():
+            return
+        spread, mean = torch.std_mean(readings.double(), 0)
+        is_narrow = (spread > 1e-30) & (spread < LEAST_SPREAD * mean.abs().clamp(min=1))
+        self.centre.copy_(mean.where(is_narrow, 0))
+        self.gain.copy_((1 / spread).where(is_narrow, 1))
+        self.is_fitted.fill_(1)
+
+    def forward(self, readings: Tensor) -> Tensor:
+        return ((readings - self.centre) * self.gain).clamp(-1e30, 1e30)
+
+
 class ReadingsEncoder(nn.Module):
     def __init__(self, spec: EnvSpec, config: NetworkConfig) -> None:
         super().__init__()
         self._stack = spec.stack
+        self.scale = Standardiser(spec.readings_size) if config.standardise else nn.Identity()
         self.layers = nn.Sequential(
             nn.Linear(spec.stack * spec.readings_size, config.hidden),
             norm(config.hidden, config),
@@ -155,6 +184,7 @@ class ReadingsEncoder(nn.Module):
         )
 
     def forward(self, readings: Float[Tensor, "B N V"]) -> Float[Tensor, "B T hidden"]:
+        readings = self.scale(readings)
         # Readings come in any unit. The logarithm tames large ones and leaves small ones be.
         tamed = readings.sign() * readings.abs().log1p()
         count = readings.shape[1] - self._stack + 1

@@ -11,6 +11,7 @@ from mikiri.cli.doctor.response import chance_of_no_response
 from mikiri.cli.games.common import random_policy
 from mikiri_actors.screen.actor import NoRun, ScreenActor, save_picture
 from mikiri_actors.screen.clock import Clock
+from mikiri_actors.screen.env import FIGHTING
 from mikiri_actors.screen.hud import HudReader, draw_readings
 from mikiri_actors.screen.hud.conditions import Capture
 from mikiri_actors.screen.profile import Profile
@@ -60,7 +61,7 @@ class Trial:
         while time.monotonic() < until:
             actor.step()
             if (capture := actor.env.capture) and capture is not seen:
-                seen, fighting = capture, actor.env.doing == "fighting"
+                seen, fighting = capture, actor.env.doing == FIGHTING
                 self._captures[fighting] += 1
                 self._last[fighting] = capture
                 for name, value in {**capture.readings, **capture.numbers}.items():

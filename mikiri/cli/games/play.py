@@ -29,12 +29,14 @@ class Scores:
     def note(self, chunk: Chunk) -> None:
         if episode := chunk.episode:
             self.all.append(episode.score)
-            about = (
-                f"score {round(episode.score, 2):g} in {episode.length:,} steps ({episode.cause})"
-            )
+            about = f"score {_rounded(episode.score)} in {episode.length:,} steps ({episode.cause})"
             print(f"game {len(self.all)}: {about}", flush=True)
             if len(self.all) == self._wanted:
                 raise Stopped("That was the last game.")
+
+
+def _rounded(score: float) -> str:
+    return f"{score:.3g}" if abs(score) < 1 else f"{round(score, 2):g}"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -62,7 +64,7 @@ def run(args: Namespace) -> None:
     else:
         _in_a_window(folder, seed, policy, scores)
     if scores.all:
-        print(f"mean {round(fmean(scores.all), 2):g} over {len(scores.all)} whole games")
+        print(f"mean {_rounded(fmean(scores.all))} over {len(scores.all)} whole games")
 
 
 def _in_a_window(folder: RunFolder, seed: int, policy: Chooser, scores: Scores) -> None:

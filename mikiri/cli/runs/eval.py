@@ -6,6 +6,7 @@ from rich.console import Console
 
 from mikiri import runs
 from mikiri.cli.arguments import BEST_HELP, natural, positive
+from mikiri.cli.display import points
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -36,7 +37,8 @@ def run(args: Namespace) -> None:
         print(json.dumps(result))
         return
     scores = result["scores"]
-    print(f"mean {result['mean']:.1f}, median {result['median']:g}, over {len(scores)} whole games")
+    mean, median = points(result["mean"]), result["median"]
+    print(f"mean {mean}, median {median:g}, over {len(scores)} whole games")
     print("scores:", *(f"{score:g}" for score in scores))
     if args.video:
         print(f"The first game is in {args.video}.")

@@ -9,6 +9,8 @@ from mikiri import settings
 from mikiri.cli import display
 from mikiri.cli.arguments import natural, positive
 from mikiri.training import train
+from mikiri_cluster.run_folder.folder import RunFolder
+from mikiri_cluster.run_folder.redis_url import without_password
 from mikiri_cluster.run_folder.status import Status
 from mikiri_core.config.run import REAL_GAME
 from mikiri_learner.algorithms import ALGORITHMS
@@ -36,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--preset", metavar="NAME|FILE", help="add these settings, such as post-dqn or post-ac")
     add("--from", dest="start_from", metavar="RUN", help="start from that run's weights")
     add("--demos", metavar="FILE", nargs="+", default=[], help="learn from `mikiri record`'s files")
-    add("--redis", metavar="URL", help="use this Redis rather than start one")
+    add("--redis", metavar="URL", help="use this Redis, or `own` to start one")
     add("--host", action="store_true", help="play the profile's game on this machine's screen")
     where = parser.add_mutually_exclusive_group().add_argument
     where("--ray", metavar="ADDRESS", help="use this Ray cluster rather than start one")
@@ -55,10 +57,10 @@ def run(args: Namespace) -> None:
 
 
 def _next_steps(args: Namespace, folder: Path, status: Status) -> list[tuple[list[str], str]]:
-    again = ["train", args.target, "--run", str(folder), *(["--host"] if args.host else [])]
-    if status.state != "finished":
+    again, budget = _same_command(args, folder), RunFolder(folder).config().budget
+    if budget.spent(status.env_steps, status.wall_s) < 1:
         more = again, "goes on from here"
-    elif args.steps:
+    elif budget.steps and status.env_steps >= budget.steps:
         more = [*again, "--steps", str(2 * status.env_steps)], "trains as long again"
     else:
         more = [*again, "--minutes", str(math.ceil(status.wall_s / 30 - 0.5) or 1)], "trains longer"
@@ -68,6 +70,22 @@ def _next_steps(args: Namespace, folder: Path, status: Status) -> list[tuple[lis
         (["eval", str(folder), "--video", "game.mp4"], "scores the agent and films a game"),
         more,
     ]
+
+
+def _same_command(args: Namespace, folder: Path) -> list[str]:
+    """Less its budget, which the run keeps, and what counts only at the start."""
+    command = ["train", args.target, "--run", str(folder)]
+    values = {
+        "preset": args.preset,
+        "redis": args.redis and without_password(args.redis),
+        "ray": args.ray,
+    }
+    kept = [
+        ("set", each) for each in args.set if "budget" not in settings.parse_assignments([each])
+    ]
+    for flag, value in (*values.items(), *kept):
+        command += [f"--{flag}", value] if value else []
+    return command + [f"--{flag}" for flag in ("serial", "host") if vars(args)[flag]]
 
 
 def _program() -> str:

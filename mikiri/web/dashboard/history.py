@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mikiri.reports.curves import Episodes, recent_mean, winning_endings
+from mikiri.reports.curves import Episodes, recent_mean, window_starts, winning_endings
 from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_cluster.run_folder.status import RECENT_EPISODES, Status
 
@@ -30,11 +30,11 @@ class History:
         ):
             began = time.thread_time()
             self._episodes.catch_up()
-            self._summary, self._made_for = self._summarise(), wanted
+            self._summary, self._made_for = self._summarise(status.score_breaks), wanted
             self._rest_until = time.monotonic() + REST * (time.thread_time() - began)
         return self._summary
 
-    def _summarise(self) -> dict[str, Any]:
+    def _summarise(self, breaks: list[int]) -> dict[str, Any]:
         episodes, games = self._episodes, len(self._episodes)
         if not games:
             return {"games": 0}
@@ -44,20 +44,22 @@ class History:
         played = _spread(games, POINTS)
         curves = {axis: episodes[axis][played - 1] for axis in ("wall_s", "env_steps")}
         scores = episodes["score"]
-        curves["score"] = recent_mean(scores, played, window)
-        ordered = [np.sort(scores[max(0, last - window) : last]) for last in played]
+        curves["score"] = recent_mean(scores, played, window, breaks)
+        firsts = window_starts(played, window, breaks)
+        ordered = [np.sort(scores[first:last]) for first, last in zip(firsts, played, strict=True)]
+        curves["era"] = np.searchsorted(breaks, played)  # The line is broken between eras.
         curves["low"] = np.array([each[len(each) // 10] for each in ordered])
         curves["high"] = np.array([each[-1 - len(each) // 10] for each in ordered])
         config, spec = self._folder.config(), self._folder.manifest().spec
         if wins := winning_endings(config, spec, episodes):
-            curves["win_rate"] = recent_mean(episodes.ended_as(wins), played, window)
+            curves["win_rate"] = recent_mean(episodes.ended_as(wins), played, window, breaks)
         return {
             "games": games,
             "window": window,
             "wins": sorted(wins),
             "curves": {name: values.tolist() for name, values in curves.items()},
             "rate": self._rate(),
-            "players": self._players(),
+            "players": self._players(max(breaks, default=0)),
         }
 
     def _rate(self) -> dict[str, list[float]]:
@@ -72,9 +74,9 @@ class History:
             "steps_per_s": (np.diff(env_steps) / np.diff(wall_s)).tolist(),
         }
 
-    def _players(self) -> list[dict[str, Any]]:
+    def _players(self, last_break: int) -> list[dict[str, Any]]:
         names, actors = list(self._episodes.actors), self._episodes["actor"]
-        recent = slice(-RECENT_EPISODES * len(names), None)
+        recent = slice(max(last_break, len(actors) - RECENT_EPISODES * len(names)), None)
         games = np.bincount(actors, minlength=len(names)).tolist()
         lately = np.bincount(actors[recent], minlength=len(names))
         sums = np.bincount(actors[recent], self._episodes["score"][recent], len(names))

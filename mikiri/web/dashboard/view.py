@@ -104,10 +104,9 @@ class View:
             images, chunk.readings[None], chunk.previous_actions[None], chunk.state[None]
         )[0, :-1, 0, :choices]
         if self._policy.algorithm.is_stochastic:
-            values = values.softmax(1)
-        elif self._folder and not self._folder.config().learner.clip_rewards:
-            values = unsquash(values)
-        return values.tolist()
+            return values.softmax(1).tolist()
+        is_raw = self._folder and not self._folder.config().learner.clip_rewards
+        return ((unsquash(values) if is_raw else values) / self._policy.reward_scale).tolist()
 
 
 def _readings(rows: np.ndarray, spec: EnvSpec) -> list[tuple[str, list[float | None]]]:

@@ -9,8 +9,8 @@ import pytest
 from mikiri_actors.screen import env
 from mikiri_actors.screen.env import open_screen_env
 from mikiri_actors.screen.episode.reset import Stuck
-from mikiri_core.chunk import End
-from mikiri_core.errors import Stopped
+from mikiri_core.chunk import ChosenBy, End
+from mikiri_core.errors import MikiriError, Stopped
 from tests.actors.screen.easel import DEATH, MENU, easel_profile, paint
 from tests.actors.screen.remote import wait_for, xdotool
 
@@ -225,7 +225,7 @@ def test_bars_that_stand_still_or_are_gone_in_a_lively_picture_pause_it(stage, s
     assert terms(player.steps(2)) == [0, 0, 0]
 
 
-def test_the_hotkeys_pause_and_stop_and_a_fight_that_ends_unseen_is_dropped(stage, start):
+def test_the_hotkeys_pause_and_stop_and_a_fight_that_ends_unseen_still_counts(stage, start):
     player = start()
     player.action = WALK
     player.steps(2)
@@ -236,10 +236,18 @@ def test_the_hotkeys_pause_and_stop_and_a_fight_that_ends_unseen_is_dropped(stag
     assert not player.game.keys_held and "+return" not in stage("log")
     xdotool("key", "F7")
     last = player.until_doing("starting the next fight")[-1]
-    assert last.abandoned and not last.outcome
+    assert last.outcome.endings == [(0, End.TERMINAL, "death")] and last.outcome.points[0] == -5
+    assert last.outcome.chosen_by == ChosenBy.NOBODY
     xdotool("key", "F8")
     with pytest.raises(Stopped):
         player.ticks(100)
+
+
+def test_a_desktop_takes_one_player_and_any_number_that_press_nothing(start):
+    start()
+    start(dry_run=True)
+    with pytest.raises(MikiriError, match="already playing on this desktop"):
+        start()
 
 
 def test_an_action_may_point_before_it_clicks(stage, start):

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mikiri_actors.screen.clock import Clock
-from mikiri_actors.screen.episode.rewards import RewardTerm
+from mikiri_actors.screen.episode.rewards import CountRewardTerm, RewardTerm
 
 
 def losses(readings, refills=False):
@@ -33,6 +33,11 @@ def test_a_heavy_blow_is_paid_one_tick_late():
 @given(st.lists(st.none() | st.floats(0, 1)))
 def test_however_a_reading_flickers_the_rewards_sum_to_the_real_loss(middle):
     assert sum(losses([0.9, *middle, 0.4, 0.4])) == pytest.approx(0.5)
+
+
+def test_one_misread_score_pays_nothing_and_true_gains_still_do():
+    term = CountRewardTerm(counts_losses=False)
+    assert [term.counted(reading) for reading in (10, 910, 10, 20, 30, 30)] == [0, 0, 0, 0, 10, 10]
 
 
 def test_the_clock_keeps_to_its_grid_and_skips_what_it_missed():

@@ -43,10 +43,10 @@ def judged(profile, pictures):
 @pytest.mark.parametrize(
     ("losses", "readings", "paid"),
     [
-        (False, [None, 40, 45, None, None, 70], [0, 0, 5, 0, 0, 25]),
-        (False, [105, 5, 5, 5, 105, 106], [0, 0, 0, 0, 0, 1]),
-        (False, [100, 0, 100, 0, 0, 3], [0, 0, 0, 0, 0, 3]),
-        (False, [9, *[1] * 20, 3], [0] * 21 + [2]),
+        (False, [None, 40, 45, None, None, 70, 70], [0, 0, 0, 0, 0, 5, 25]),
+        (False, [105, 5, 5, 5, 105, 106, 106], [0, 0, 0, 0, 0, 0, 1]),
+        (False, [100, 0, 100, 0, 0, 3, 3], [0, 0, 0, 0, 0, 0, 3]),
+        (False, [9, *[1] * 20, 3, 3], [0] * 22 + [2]),
         (True, [3, 2, 3, 2, 2, None, 0, 0], [0, 0, 0, 0, 1, 0, 0, 2]),
         (True, [2, 3, 2, 2, 3, 3, 2, 2], [0, 0, 0, 0, 0, 0, 0, 1]),
     ],
@@ -60,18 +60,18 @@ def test_a_tally_pays_only_for_what_really_changed(losses, readings, paid):
 def test_a_score_pays_its_points_and_a_marked_screen_ends_the_game():
     over = {"when": [shows("GAME OVER")], "for_s": 0.1}
     profile = profile_with(numbers=SCORE, endings={"over": over})
-    texts = "0", "5", "", "12", "GAME OVER", "GAME OVER"
+    texts = "0", "5", "", "12", "12", "GAME OVER", "GAME OVER"
     terms, endings, _ = judged(profile, map(board, texts))
-    assert terms["score"] == [0, 5, 0, 7, 0, 0]
-    assert terms["time"] == pytest.approx([0.1, 0.1, 0, 0.1, 0, 0])
-    assert (terms["over"], endings) == ([0] * 5 + [1], [None] * 5 + ["over"])
+    assert terms["score"] == [0, 0, 0, 5, 7, 0, 0]
+    assert terms["time"] == pytest.approx([0.1, 0.1, 0, 0.1, 0.1, 0, 0])
+    assert (terms["over"], endings) == ([0] * 6 + [1], [None] * 6 + ["over"])
 
 
 @pytest.mark.parametrize("restarts", [[], ["score"]])
 def test_a_score_that_begins_again_can_end_a_game_whose_ending_was_never_seen(restarts):
     profile = profile_with(numbers=SCORE, fight={"restarts": restarts})
-    endings = judged(profile, map(board, ["0", "0", "30", "0", "30", "0", "0"]))[1]
-    assert endings == [None] * 6 + ["restart" if restarts else None]
+    endings = judged(profile, map(board, ["0", "0", "30", "30", "0", "30", "0", "0"]))[1]
+    assert endings == [None] * 7 + ["restart" if restarts else None]
 
 
 def test_a_menu_ends_a_fight_but_can_be_added_without_changing_the_spec():

@@ -55,9 +55,11 @@ class CountRewardTerm:
             before = level if last is None else last
             self._level = sorted((before, reading, level))[1]
             return max(0, level - self._level)
-        # Only a new best pays, and a score that begins again keeps what it was paid.
+        # Only a new best pays, once the next reading is as high. A score that begins again keeps
+        # what it was paid.
+        sure = reading if last is None else min(last, reading)
         self._low_readings = self._low_readings + 1 if reading < level / 2 else 0
         begun_again = last == reading == 0 or self._low_readings >= RESTART_READINGS
         self.has_begun_again |= begun_again and reading < level
-        self._level = reading if begun_again else max(level, reading)
-        return max(0, reading - level)
+        self._level = reading if begun_again else max(level, sure)
+        return max(0, sure - level)

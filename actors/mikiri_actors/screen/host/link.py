@@ -17,7 +17,6 @@ from mikiri_replay.streams import Producer
 
 EXCHANGE_EVERY_S = 0.5
 CHUNKS_PER_WRITE = 16
-WINDOW_CHUNKS = 256
 # A Redis that has just restarted has forgotten the invites, until the supervisor writes them.
 REFUSED_PATIENCE_S = 10
 
@@ -33,11 +32,15 @@ class HostLink:
         self._name = name
         self._codec = ChunkCodec(spec)
         self._spool = spool
+        fitting = hosts.MOST_UNREAD_BYTES // self._codec.max_bytes
+        self._window = max(1, min(hosts.MOST_UNREAD_CHUNKS, fitting))
+        self._producers: dict[int, Producer] = {}  # By start. A spool may hold several.
         self._played: deque[Chunk] = deque()
         self._weights: deque[bytes] = deque(maxlen=1)
         self._version: WeightsVersion | None = None
         self._error: Exception | None = None
         self._admitted_at = time.monotonic()
+        self._spooling = threading.Lock()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._keep_exchanging, daemon=True)
 
@@ -52,6 +55,9 @@ class HostLink:
     def send(self, chunks: list[Chunk]) -> None:
         if self._spool is not None:
             self._played.extend(chunks)
+            # An episode that has ended must not be lost with this process, and no tick is waiting.
+            if any(chunk.episode for chunk in chunks):
+                self._spool_played()
 
     def sync(self, version: WeightsVersion | None) -> bytes | None:
         if self._error:
@@ -77,8 +83,7 @@ class HostLink:
             self._exchange(last=True)
 
     def _exchange(self, last: bool) -> None:
-        while self._played and self._spool is not None:
-            self._spool.add(self._codec.encode(self._played.popleft()))
+        self._spool_played()
         try:
             self._upload()
             if last:
@@ -94,11 +99,19 @@ class HostLink:
             if time.monotonic() - self._admitted_at > REFUSED_PATIENCE_S:
                 raise MikiriError("The invite has been revoked or replaced.") from error
 
+    def _spool_played(self) -> None:
+        with self._spooling:
+            while self._played and self._spool is not None:
+                self._spool.add(self._codec.encode(self._played.popleft()))
+
     def _upload(self) -> None:
         while self._spool:
-            start, chunks = self._spool.oldest(CHUNKS_PER_WRITE)
+            with self._spooling:
+                start, chunks = self._spool.oldest(min(CHUNKS_PER_WRITE, self._window))
             producer = Producer(self._store, stream_name(self._name, start), guest=True)
-            if producer.unread() >= WINDOW_CHUNKS:
+            self._producers[start] = producer
+            if sum(each.unread() for each in self._producers.values()) >= self._window:
                 return
             producer.write(chunks)
-            self._spool.remove(start, chunks)
+            with self._spooling:
+                self._spool.remove(start, chunks)

@@ -1,13 +1,27 @@
 """The only way in which the host presses anything."""
 
+import getpass
+import hashlib
+import os
+import tempfile
 import time
 from collections.abc import Iterable
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Self
+
+from filelock import FileLock
 
 from mikiri_actors.screen.desktop import Desktop
 from mikiri_actors.screen.desktop.keys import known_key
 from mikiri_actors.screen.safety.watchdog import Watchdog
+
+
+def desktop_lock() -> FileLock:
+    """Keys go to whichever window has focus, so a desktop can have only one player."""
+    desktop = f"{getpass.getuser()} {os.environ.get('DISPLAY', '').removesuffix('.0')}"
+    name = hashlib.sha256(os.fsencode(desktop)).hexdigest()[:16]
+    return FileLock(Path(tempfile.gettempdir(), f"mikiri-desktop-{name}.lock"), timeout=1)
 
 
 class Keyboard:

@@ -12,6 +12,7 @@ from statistics import fmean
 
 import ray
 
+from mikiri_cluster.awake import awake_s
 from mikiri_cluster.workers.assignment import ActorAssignment
 from mikiri_cluster.workers.layout import Layout, Node, best_for_learner, lay_out, place, uses_gpu
 from mikiri_cluster.workers.pool import (
@@ -30,8 +31,6 @@ from mikiri_learner.messages import LearnerCommand, LearnerInit, Report
 
 LEARNER = "learner"
 MAX_FAILED_STARTS = 3
-# A worker that has done this many slices of work started well, whatever ends it later.
-SETTLED_SLICES = 20
 LEARNER_PATIENCE = 6
 NEARLY_FULL_LOAD = 0.95
 # Nodes that start together with the head need this long to join it.
@@ -51,7 +50,7 @@ class WorkerHandle:
 
     @property
     def is_silent(self) -> bool:
-        return time.monotonic() - self.remote.heard_at > SILENT_S
+        return awake_s() - self.remote.heard_at > SILENT_S
 
 
 class RayPool:
@@ -64,6 +63,7 @@ class RayPool:
         self._learner_init = init
         self._nodes = Nodes(factory.store().address)
         self._learner: WorkerHandle | None = None
+        self._learners_node: Node | None = None
         self._actors: dict[int, WorkerHandle] = {}
         self._leavers: list[WorkerHandle] = []
         self._failures: Counter[str] = Counter()
@@ -127,7 +127,7 @@ class RayPool:
     def _arrange(self, wanted: WorkerConfig) -> tuple[WorkerHandle, Layout]:
         """Starts, moves and retires workers, if anything has changed that calls for it."""
         config, nodes, learner = self._factory.config, self._nodes.alive(), self._learner
-        node = learner.node if learner else best_for_learner(config, self._nodes.with_free_gpus())
+        node = self._learners_node = learner.node if learner else self._node_for_a_learner()
         layout = lay_out(config, wanted.actors, nodes, node)
         if not learner:
             start = self._next_start()
@@ -152,6 +152,13 @@ class RayPool:
             by_id = {each.id: each for each in (*nodes, node)}
             self._place_actors(layout.actors, room or {node.id: 1}, by_id)
         return learner, layout
+
+    def _node_for_a_learner(self) -> Node:
+        config, last = self._factory.config, self._learners_node
+        # Ray frees a dead learner's GPU only some time later, and the new one waits for it.
+        if last and uses_gpu(config, last) and last.id in {node.id for node in self._nodes.alive()}:
+            return last
+        return best_for_learner(config, self._nodes.with_free_gpus())
 
     def _place_actors(self, count: int, room: dict[str, int], nodes: dict[str, Node]) -> None:
         staying = Counter(actor.node.id for slot, actor in self._actors.items() if slot < count)
@@ -213,7 +220,7 @@ class RayPool:
         node_is_gone = worker.node.id not in {node.id for node in self._nodes.alive(afresh=True)}
         if not is_wanted:
             return None
-        if worker.remote.good_slices >= SETTLED_SLICES:
+        if worker.remote.started_well:
             self._failures[name] = 0
         elif not node_is_gone:
             self._failures[name] += 1

@@ -1,13 +1,16 @@
 """One learner or actor in a Ray process, and the supervisor's handle on it."""
 
+import logging
 import time
 from collections import deque
 from collections.abc import Callable
+from logging.handlers import BufferingHandler
 from typing import Any, NamedTuple
 
 import ray
 from ray.exceptions import ActorUnavailableError, GetTimeoutError, RayError, RayTaskError
 
+from mikiri_cluster.awake import awake_s
 from mikiri_cluster.workers.assignment import ActorAssignment
 from mikiri_cluster.workers.pool import IDLE_S, SLICE_S, ActorProgress, WorkerFactory
 from mikiri_core.errors import MikiriError
@@ -16,11 +19,15 @@ from mikiri_learner.messages import LearnerCommand, Report
 from mikiri_replay.store import ReplayDown
 
 START_PATIENCE_S = 300
+SETTLED_SLICES = 20
 
 # With the next slice already queued, a worker never waits for the supervisor. It also stops by
 # itself when the supervisor is gone.
 _QUEUED_SLICES = 2
 _SILENCE = "it stopped answering"
+_MOST_WARNINGS = 100
+
+log = logging.getLogger("mikiri")
 
 
 class Heartbeat(NamedTuple):
@@ -28,6 +35,7 @@ class Heartbeat(NamedTuple):
     report: Report | None
     progress: ActorProgress | None = None
     trouble: str | None = None  # Why it did nothing, if that is more than waiting its turn.
+    warnings: tuple[str, ...] = ()  # Nobody reads a worker's own log.
 
 
 class Lost(Exception):
@@ -45,6 +53,8 @@ class Worker:
         self, factory: WorkerFactory, make: Callable[[WorkerFactory], Any], threads: int
     ) -> None:
         use_threads(threads)
+        self._warnings = BufferingHandler(_MOST_WARNINGS)
+        log.addHandler(self._warnings)
         self._store = factory.store()
         self._role = make(factory)
 
@@ -63,11 +73,14 @@ class Worker:
                 if not (command and self._role.use_spare_time()):
                     time.sleep(IDLE_S)
                 idle_s += time.monotonic() - now
+        warnings = tuple(record.getMessage() for record in self._warnings.buffer)
+        self._warnings.flush()
         return Heartbeat(
             load=1 - idle_s / (now - began),
             report=command and self._role.report(command),
             progress=self._role.progress() if isinstance(self._role, ActorAssignment) else None,
             trouble=None if has_worked else self._trouble(),
+            warnings=warnings,
         )
 
     def finish(self, command: LearnerCommand | None) -> Heartbeat:
@@ -101,7 +114,7 @@ class RemoteWorker:
         self._threads = threads
         self._patience_s = patience_s
         self._reshares: set[Any] = set()
-        self._well_at = time.monotonic()
+        self._well_at = awake_s()
 
     @property
     def next_answer(self) -> Any:
@@ -111,6 +124,12 @@ class RemoteWorker:
     def is_opening(self) -> bool:
         """Loading PyTorch, a replay or many games takes far longer than a slice of work."""
         return not self.heartbeat or bool(self._calls and self._calls[0] in self._reshares)
+
+    @property
+    def started_well(self) -> bool:
+        """Whatever ends it later, another like it is worth starting."""
+        progress = self.heartbeat and self.heartbeat.progress
+        return self.good_slices >= SETTLED_SLICES or bool(progress and progress.steps)
 
     def assign(self, command: LearnerCommand | None) -> None:
         while len(self._calls) < _QUEUED_SLICES:
@@ -135,7 +154,7 @@ class RemoteWorker:
                 heartbeat = ray.get(self._calls[0], timeout=self._patience_s if wait else 0)
             except GetTimeoutError:
                 allowed_s = START_PATIENCE_S if self.is_opening else self._patience_s
-                if wait or time.monotonic() - self._well_at > allowed_s:
+                if wait or awake_s() - self._well_at > allowed_s:
                     raise Unreachable(
                         (self.heartbeat and self.heartbeat.trouble) or _SILENCE
                     ) from None
@@ -149,17 +168,19 @@ class RemoteWorker:
             except RayError as error:
                 raise Lost("its process died") from error
             self._reshares.discard(self._calls.popleft())
-            self.heard_at = time.monotonic()
+            self.heard_at = awake_s()
             if heartbeat:
                 self.heartbeat = heartbeat
                 reports.extend(filter(None, [heartbeat.report]))
+                for warning in heartbeat.warnings:
+                    log.warning(warning)
             if not (heartbeat and heartbeat.trouble):
                 self.good_slices += bool(heartbeat)
                 self.excuse()
 
     def excuse(self) -> None:
         """Forgives the silence so far."""
-        self._well_at = time.monotonic()
+        self._well_at = awake_s()
 
     def kill(self) -> None:
         ray.kill(self._worker)

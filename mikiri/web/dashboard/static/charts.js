@@ -9,11 +9,19 @@ Chart.defaults.color = colour("muted");
 Chart.defaults.borderColor = colour("line");
 Chart.defaults.font.family = "system-ui, sans-serif";
 
+function markBreaks({ ctx, data, scales, chartArea: { top, height } }) {
+  ctx.fillStyle = colour("muted");
+  for (const { x, y } of data.datasets[0].data) {
+    if (y === null) ctx.fillRect(scales.x.getPixelForValue(x), top, 1, height);
+  }
+}
+
 // `lines` maps each curve's key to its label and looks.
 function chart(id, tint, style, lines, y = {}) {
   const card = document.getElementById(id);
   const drawn = new Chart(card.querySelector("canvas"), {
     type: "line",
+    plugins: [{ id: "breaks", afterDatasetsDraw: markBreaks }],
     data: {
       datasets: Object.values(lines).map((looks) => ({
         borderColor: colour(tint), backgroundColor: `${colour(tint)}30`, borderWidth: 2, ...looks,
@@ -43,7 +51,9 @@ function chart(id, tint, style, lines, y = {}) {
     shown = `${axis} ${games}`;
     const xs = curves[axis];
     Object.keys(lines).forEach((key, n) => {
-      drawn.data.datasets[n].data = xs.map((x, i) => ({ x, y: curves[key][i] }));
+      // A point with no value breaks the line, where scores came to mean something else.
+      const gap = (x, i) => (i && curves.era?.[i] !== curves.era?.[i - 1] ? [{ x, y: null }] : []);
+      drawn.data.datasets[n].data = xs.flatMap((x, i) => [...gap(x, i), { x, y: curves[key][i] }]);
     });
     const isTime = axis === "wall_s";
     const { scales, plugins, elements } = drawn.config.options;

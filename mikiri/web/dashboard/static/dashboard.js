@@ -28,9 +28,10 @@ function showFigures({ status, history }) {
   const wins = history?.wins ?? [];
   const won = wins.reduce((sum, name) => sum + (status.ends[name] ?? 0), 0);
   const faults = `${status.restarts} restarts, ${status.bad_chunks} bad chunks`;
-  const over = status.games ? `, last ${Math.min(RECENT_GAMES, status.games)}` : "";
+  const games = status.games - (status.score_breaks.at(-1) ?? 0);
+  const over = games ? `, last ${Math.min(RECENT_GAMES, games)}` : "";
   const figures = [
-    [`Score${over}`, fine(status.score), `best ${fine(status.best_score)} in ${whole(status.games)} games`],
+    [`Score${over}`, fine(status.score), `best ${fine(status.best_score)} in ${whole(games)} games`],
     wins.length && [`Wins${over}`, percent(won), Object.entries(status.ends).map(([end, share]) => `${percent(share)} ${end}`).join(", ")],
     ["Time", clock(status.wall_s), status.left_s == null ? faults : `${clock(status.left_s)} left; ${faults}`],
     ["Steps", short(status.env_steps), `${whole(status.steps_per_s || status.env_steps / (status.wall_s || 1))} a second${status.steps_per_s ? "" : " on average"}`],
@@ -45,8 +46,9 @@ function showCharts({ status, history }) {
   const { curves, rate, window, games, wins = [] } = history ?? {};
   const axis = byId("axis").value;
   const lack = history ? "No game is over yet." : "Curves need the run's folder, and not its Redis URL.";
+  const marks = status.score_breaks.some(Boolean) ? " At an upright line, a change of settings gave scores another meaning." : "";
   byId("wins").hidden = !wins.length;
-  drawScore(curves, axis, games ? `The mean of the last ${whole(window)} games, and their middle 80%.` : lack, games);
+  drawScore(curves, axis, games ? `The mean of the last ${whole(window)} games, and their middle 80%.${marks}` : lack, games);
   if (wins.length) drawWins(curves, axis, `How many of the last ${whole(window)} games ended in ${wins.join(" or ")}.`, games);
   const limit = status.limit === "actors" && status.hosts.length ? "hosts" : status.limit;
   drawRate(rate, axis, LIMITS[limit] ?? "What limits it is shown while the run trains.", games);
