@@ -28,12 +28,13 @@ RECIPES = {
     "post-dqn": ["game", "post-dqn"],
     "post-ac": ["game", "ac", "game-ac", "post-ac"],
 }
+AS_A_REAL_GAME = {"network": {"standardise": False}, "learner": {"reward_scale": 1}}
 WINDOW, WINS = 10, 8
 
 
 def without_a_window(path: Path, to: Path) -> Path:
     """The same play under the windowless arena's spec, which has one reward term."""
-    reward_weights = np.float32(list(profiles.load("arena").reward_reward_weights.values()))
+    reward_weights = np.float32(list(profiles.load("arena").reward_weights.values()))
     spec = spec_of(EnvConfig(id=windowless.ID, size=windowless.SIZE))
     chunks = (
         replace(c, rewards=c.rewards @ reward_weights[:, None])
@@ -75,7 +76,7 @@ def main() -> None:
                 run = mikiri.train(
                     windowless.ID,
                     run=args.folder / f"{mode}-{recipe}-seed{seed}",
-                    settings=merged(*map(presets.named, RECIPES[recipe]), game),
+                    settings=merged(AS_A_REAL_GAME, *map(presets.named, RECIPES[recipe]), game),
                     demos=demos if recipe == "demos" else [],
                     algo="ac" if "ac" in RECIPES[recipe] else "dqn",
                     seed=seed,

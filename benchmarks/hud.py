@@ -6,7 +6,7 @@ import statistics
 import time
 import tomllib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -20,6 +20,7 @@ from mikiri_actors.screen.hud.patch import Image
 
 SCREENSHOTS = Path(__file__).resolve().parents[2] / "shared" / "hud"
 CLOSE = 0.03
+EMPTY_TRACK = 38, 33, 34  # Dark Souls II's, in BGR, from where hollowing shows it.
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Screenshot:
     profile: str
     image: Image
     fills: dict[str, float | None]
+    tracks: dict[str, list[int]]
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ def shipped_reader(profile: str) -> HudReader:
 def load_screenshots(folder: Path) -> list[Screenshot]:
     screenshots = []
     for name, label in json.loads((folder / "labels.json").read_text("utf-8"))["frames"].items():
+        if "bars" not in label:
+            continue
         image = np.asarray(cv2.imread(str(folder / name)), np.uint8)
         if label["crop"]:
             left, top, right, bottom = label["crop"]
@@ -54,8 +58,27 @@ def load_screenshots(folder: Path) -> list[Screenshot]:
         if label["rb_swapped"]:
             image = image[..., ::-1]
         fills = {bar: truth.get("fill") for bar, truth in label["bars"].items()}
-        screenshots.append(Screenshot(label["game"].replace("_", "-"), image.copy(), fills))
+        tracks = {bar: truth["rect"] for bar, truth in label["bars"].items() if "rect" in truth}
+        screenshots.append(Screenshot(label["game"].replace("_", "-"), image.copy(), fills, tracks))
     return screenshots
+
+
+def painted_back(
+    shot: Screenshot, fill: float, colour: tuple[int, ...] = EMPTY_TRACK
+) -> Screenshot:
+    """A synthetic frame, whose bars are only so full."""
+    image = shot.image.copy()
+    for left, top, right, bottom in shot.tracks.values():
+        image[top:bottom, round(left + fill * (right - left)) : right] = colour
+    return replace(shot, image=image, fills=shot.fills | dict.fromkeys(shot.tracks, fill))
+
+
+def painted_out(shot: Screenshot) -> Screenshot:
+    """A synthetic frame, with the scenery from below the bars in their place."""
+    image, boxes = shot.image.copy(), np.array(list(shot.tracks.values()))
+    bottom = boxes[:, 3].max() + len(image) // 40
+    image[:bottom] = shot.image[3 * bottom : 4 * bottom]
+    return replace(shot, image=image, fills=dict.fromkeys(shot.fills))
 
 
 def resized(image: Image, width: int, height: int) -> Image:

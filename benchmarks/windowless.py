@@ -15,7 +15,7 @@ from mikiri_actors.arena.painter import Painter
 from mikiri_actors.arena.rules import TICKS_PER_SECOND, Control
 from mikiri_actors.envs.spaces import space_of
 from mikiri_actors.screen.episode.tracker import EpisodeTracker
-from mikiri_actors.screen.frame_processor import FrameProcessor, vector_of
+from mikiri_actors.screen.frame_processor import FrameProcessor, hud_vector
 from mikiri_core.chunk import End
 
 ID = "gym:benchmarks.windowless:Arena-v0"
@@ -28,7 +28,7 @@ class Arena(gymnasium.Env):
         self._mode = mode
         self._profile = profiles.load("arena")
         self._reward_weights = np.float32(list(self._profile.reward_weights.values()))
-        spec = self._profile.spec(SIZE, colour=False, stack=1)
+        spec = self._spec = self._profile.spec(SIZE, colour=False, stack=1)
         self._processor = FrameProcessor(self._profile, spec)
         self._painter = Painter(pygame.Surface(WINDOW))
         self.action_space = spaces.Discrete(len(spec.choices))
@@ -61,7 +61,8 @@ class Arena(gymnasium.Env):
     def _look(self, action):
         capture = self._processor.see(self._painter.picture(self._game))
         terms, ending = self._tracker.judge(capture, is_black=False)
-        vector = vector_of(capture, [number == action for number in range(self.action_space.n)])
+        in_effect = np.arange(self.action_space.n) == action
+        vector = np.float32([*hud_vector(capture, self._spec), *in_effect])
         seen = {"frame": self._processor.frame(capture.picture), "vector": vector}
         return seen, float(terms @ self._reward_weights), ending
 

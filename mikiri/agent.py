@@ -8,10 +8,12 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from mikiri.real_game import game_env
+from mikiri.profiles import load_to_play
 from mikiri_actors.envs import gym
+from mikiri_actors.envs.actions import ActionConverter, action_space_of
 from mikiri_actors.envs.atari import AtariEnv
 from mikiri_actors.envs.spaces import Converter, space_of
+from mikiri_actors.screen.gym_env import GameEnv
 from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_core.config.run import GYM, REAL_GAME
 from mikiri_core.errors import MikiriError
@@ -46,26 +48,34 @@ class Agent:
         config = self._env
         if config.id.startswith(GYM):
             with closing(self.make_env()) as env:
-                assert isinstance(env.action_space, gymnasium.spaces.Discrete)
-                space, self._first_action = env.observation_space, int(env.action_space.start)
+                space, actions = env.observation_space, env.action_space
         else:
             # Its frames are already as the actors saw them, and must stay so.
-            space, self._first_action = space_of(self._spec), 0
+            space, actions = space_of(self._spec), action_space_of(self._spec)
             config = config.model_copy(update={"observation": "picture"})
         self._convert = Converter(space, config)
+        self._action_of = ActionConverter(actions, config.levels, config.id)
         self.reset()
 
-    def __call__(self, observation: Any) -> int:
+    def __call__(self, observation: Any, mask: Any = None) -> Any:
+        """`mask` says which of `actions` may be chosen, as a real game's `info` does."""
         try:
             *images, readings = (part[None] for part in self._convert(observation))
             if readings.shape[1] != self._spec.readings_size:
                 raise ValueError(f"it has {readings.size} numbers, not {self._spec.readings_size}")
         except (LookupError, TypeError, ValueError) as error:
             raise MikiriError(f"That is not an observation of `make_env()`: {error}") from error
-        seen = Observation(tuple(images), np.nan_to_num(readings, posinf=0, neginf=0))
+        if mask is not None:
+            mask = np.asarray(mask, bool)[None]
+            fits = mask.shape == (1, len(self.actions))
+            if not (fits and np.logical_or.reduceat(mask[0], self._spec.first_choices).all()):
+                raise MikiriError(
+                    "A mask has a bool for each of `actions`, and one true in each group."
+                )
+        seen = Observation(tuple(images), np.nan_to_num(readings, posinf=0, neginf=0), mask)
         is_first = np.array([self._is_first])
         self._action, self._is_first = self._policy.act(seen, self._action, is_first).actions, False
-        return self._first_action + int(self._action[0, 0])
+        return self._action_of(self._action[0])
 
     def reset(self) -> None:
         self._action, self._is_first = self._spec.idle_action[None], True
@@ -102,7 +112,9 @@ class Agent:
         """The game that it learned. A real game needs `profile`, unless that is a shipped one."""
         env = self._env
         if env.is_real_game:
-            return game_env(profile or env.id.removeprefix(REAL_GAME), env.size, env.colour)
+            game = load_to_play(os.fspath(profile or env.id.removeprefix(REAL_GAME)))
+            game.check_fit(self._spec)
+            return GameEnv(game, self._spec)
         return gym.make(env) if env.id.startswith(GYM) else AtariEnv(env)
 
 

@@ -50,7 +50,8 @@ class Exported(nn.Module):
             given.get("state", unread),
         )
         preferences = self._preferences(outputs)[:, 0]
-        action = preferences.masked_fill(~choices.exists, -torch.inf).argmax(2).squeeze(1)
+        action = preferences.masked_fill(~choices.exists, -torch.inf).argmax(2)
+        action = action if self.network.spec.actions[1:] else action[:, 0]
         return action, choices.flat(preferences), *([states[:, 0]] if "state" in given else [])
 
 
@@ -90,7 +91,9 @@ def export(
 def _description(config: Config, policy: Policy, inputs: dict[str, Tensor]) -> dict[str, Any]:
     spec, draws = policy.network.spec, policy.algorithm.is_stochastic
     outputs = {
-        "action": "The index of the largest preference, into `actions`.",
+        "action": "For each of `groups`, the index of its largest preference, into its choices."
+        if spec.actions[1:]
+        else "The index of the largest preference, into `actions`.",
         "preferences": "Logits: mikiri draws from their softmax." if draws else "Action values.",
     }
     if "state" in inputs:
@@ -105,6 +108,7 @@ def _description(config: Config, policy: Policy, inputs: dict[str, Tensor]) -> d
         "preprocessing": _preprocessing(config, spec),
         "outputs": outputs,
         "actions": spec.choice_names,
+        "groups": [group.model_dump() for group in spec.actions],
         "seconds_per_step": spec.tick_s,
         "network": config.network.model_dump(),
     }
@@ -130,13 +134,16 @@ def _preprocessing(config: Config, spec: EnvSpec) -> list[str]:
     if spec.readings and env.is_real_game:
         steps.append(
             f"The vector has, for each of {spec.hud_readings}, its reading (0 if unknown) and"
-            " 1 if it is known; then, for each action, 1 if it was the last or is still held."
+            " 1 if it is known; then, for each action, 1 if it was the last or is still held, or"
+            " for a sequence the share of its ticks that is left."
         )
     elif spec.readings:
         steps.append("The vector is the other parts, flattened by `gymnasium.spaces.flatten`.")
     steps.append(f"Stack the last {env.stack}, oldest first. A new game repeats its first.")
     if config.network.previous_action:
-        steps.append("`previous_action` is the last step's `action`, and 0 in a new game.")
+        steps.append(
+            "`previous_action` is the last step's `action`, and the idle one in a new game."
+        )
     if env.serve:
         steps.append("After a lost life, press FIRE in place of the agent's action.")
     return steps

@@ -22,7 +22,7 @@ def settings_of(
     if donor:
         shared: Any = {"network": True, "env": {"size", "colour", "stack"}, "learner": {"algo"}}
         if (config := donor.config()).env.id == game:
-            shared["env"].add("observation")
+            shared["env"] |= {"observation", "levels"}
             shared["learner"] |= _MEANING_OF_A_VALUE
         return config.model_dump(include=shared)
     if not demos:

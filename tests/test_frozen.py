@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import subprocess
 import sys
 import tomllib
@@ -15,6 +16,7 @@ import pytest
 
 import mikiri
 from mikiri import profiles
+from mikiri.agent import trained_policy
 from mikiri.runs import live_store
 from mikiri.settings import resolve
 from mikiri.web.dashboard import dashboard
@@ -223,6 +225,30 @@ def test_a_real_games_run_goes_on_with_its_demos_and_takes_the_spool_of_its_host
     codec = ChunkCodec(manifest.first_spec)
     spooled = sorted((FROZEN / "spool").rglob("*.chunk"))
     assert [digest(codec.decode(path.read_bytes())) for path in spooled] == SAMPLES["spool"]
+
+
+def test_a_profile_that_grows_leaves_the_agents_choices_as_they_were(copy, tmp_path):
+    run, profile = copy("arena"), tmp_path / "arena.toml"
+    text = (FROZEN / "profile.toml").read_text().replace("wait = {}\n", "")
+    more = (
+        'wait = {}\nheal = { keys = ["r"], cost = 0.1 }\n[groups.look]\nup = { move = [0, -9] }\n'
+    )
+    profile.write_text(text.replace("[rewards]\n", f"{more}[rewards]\ntime = 1\n"))
+    person = Recording.read(FROZEN / "person.mikiri")
+
+    def choices(folder):
+        policy = trained_policy(RunFolder(folder), precision="fp32")
+        spec, rows = policy.network.spec, []
+        for chunk in person.chunks(spec):
+            values = policy.preferences((chunk.images[0][None],), chunk.readings[None])[0]
+            rows += values.masked_fill(~policy.network.choices.exists, -1e9).argmax(2).tolist()
+        return [[g.choices[n] for g, n in zip(spec.actions, row, strict=True)] for row in rows]
+
+    before = choices(run)
+    for options in ({"run": tmp_path / "next", "start_from": run}, {"run": run}):
+        stop = {"watch": lambda _: signal.raise_signal(signal.SIGTERM), "minutes": 99}
+        grown = mikiri.train(profile, serial=True, **stop, **options)
+        assert choices(grown.path) == [[old, "none"] for (old,) in before]
 
 
 def test_a_host_of_0_1_0_is_told_to_upgrade(store, redis_url, tmp_path):

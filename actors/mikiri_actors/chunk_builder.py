@@ -4,7 +4,7 @@ import numpy as np
 from jaxtyping import Bool, Int32
 
 from mikiri_actors.envs.base import Outcome
-from mikiri_core.chunk import CHUNK_STEPS, Chunk, End, Episode, WeightsVersion
+from mikiri_core.chunk import CHUNK_STEPS, ChosenBy, Chunk, End, Episode, WeightsVersion
 from mikiri_core.spec import Decision, EnvSpec, Observation
 
 
@@ -57,7 +57,7 @@ class ChunkBuilder:
             kept[self._envs, self._filled + self._stack] = new
         self._actions[self._envs, self._filled + 1] = outcome.actions
         self._chosen_by[step] = outcome.chosen_by
-        self._log_probs[step] = decision.log_probs
+        self._log_probs[step] = decision.log_probs * (outcome.chosen_by == ChosenBy.AGENT)
         self._rewards[step] = outcome.rewards
         self._life_lost[step] = outcome.life_lost
         self._filled += 1

@@ -63,6 +63,11 @@ class Sampler:
         # The newest go first: where more arrive than the share can take, the older are less fresh.
         fresh = min(len(self._untrained), round(count * config.learner.fresh_share))
         places = self._buffered(index.at([self._untrained.pop() for _ in range(fresh)]))
+        # As in HIL-SERL (Luo et al., 2024), half is what a person played on taking over. No
+        # chunk is in it twice, so a brief correction does not crowd out the rest.
+        if corrections := min(len(index.by_person), (count - len(places)) // 2):
+            chosen = rng.choice(sorted(index.by_person), corrections, replace=False)
+            places += self._buffered(index.at(chosen.tolist()))
         drawn: list[int] = []
         while missing := count - len(places) - len(drawn):
             if not index.steps:

@@ -18,6 +18,7 @@ class Entry(NamedTuple):
     number: int
     steps: int
     size: int
+    by_person: bool = False  # A person played some of it.
 
 
 class Index:
@@ -30,6 +31,7 @@ class Index:
         self.priorities = Priorities() if cap.priority else None
         self._cap = cap
         self._entries: dict[int, Entry] = {}
+        self.by_person: set[int] = set()  # Places.
         self.oldest = self._next = 0
 
     @property
@@ -42,6 +44,8 @@ class Index:
             self.priorities.make_room(self.oldest, self._next)
             self.priorities.set([self._next], self.priorities.highest if entry.steps else 0)
         self._entries[self._next] = entry
+        if entry.by_person:
+            self.by_person.add(self._next)
         self._next += 1
         self.steps += entry.steps
         self.bytes += entry.size
@@ -59,6 +63,7 @@ class Index:
 
     def remove(self, place: int) -> Entry:
         entry = self._entries.pop(place)
+        self.by_person.discard(place)
         if self.priorities:
             self.priorities.set([place], 0)
         self.steps -= entry.steps

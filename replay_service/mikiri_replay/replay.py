@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from mikiri_core.chunk import BadChunk, Chunk, ChunkCodec, Episode
+from mikiri_core.chunk import BadChunk, ChosenBy, Chunk, ChunkCodec, Episode
 from mikiri_core.config.run import ReplayConfig
 from mikiri_replay.index import Entry, Index
 from mikiri_replay.store import ReplayDown, Store, producer_of
@@ -125,10 +125,10 @@ class Replay:
             chunk = self._codec.decode(data)
         except BadChunk as error:
             return Arrival(Entry(stream, number, 0, len(data)), problem=str(error)), None
-        entry = Entry(stream, number, len(chunk), len(data))
+        entry = Entry(stream, number, len(chunk), len(data), ChosenBy.PERSON in chunk.chosen_by)
         start = chunk.weights.learner_start
         return Arrival(entry, chunk.episode, None, chunk.env_index, data, start), chunk
 
     def _evict(self, entries: Iterable[Entry]) -> None:
-        for stream, number, _, _ in entries:
+        for stream, number, *_ in entries:
             self._evicted_to[stream] = max(number, self._evicted_to.get(stream, 0))

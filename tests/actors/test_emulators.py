@@ -68,7 +68,6 @@ def test_ale_games_differ_even_where_they_need_not_repeat():
         ("combat", "cannot play it"),
         ("gym:CartPol-v1", "CartPole"),
         ("gym:no_such_module:Thing-v0", "no_such_module"),
-        ("gym:Pendulum-v1", "needs Discrete"),
     ],
 )
 def test_a_game_that_cannot_be_played_is_refused_with_the_reason(game, message):

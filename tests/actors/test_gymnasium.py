@@ -10,6 +10,7 @@ from gymnasium import spaces
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mikiri_actors.envs.actions import ActionConverter
 from mikiri_actors.envs.emulators import open_emulator
 from mikiri_actors.envs.spaces import Converter
 from mikiri_actors.episodes import play_episodes
@@ -82,6 +83,44 @@ def test_the_reading_is_described_and_a_setting_overrides_it():
     assert [image.shape[2] for image in convert.images] == [1, 3] and not convert.readings
     with pytest.raises(MikiriError, match='Did you mean "board"'):
         converter(space, observation={"bord": "image"})
+
+
+@pytest.mark.parametrize(
+    ("space", "sizes"),
+    [
+        (spaces.Discrete(3, start=-1), [3]),
+        (spaces.MultiDiscrete([[2, 3]], start=[[5, -1]]), [2, 3]),
+        (spaces.MultiBinary((2, 2)), [2] * 4),
+        (spaces.Box(np.float32([-0.1, 2]), np.float32([0.3, 2])), [7, 1]),
+        (spaces.Box(0, 2, (), np.uint8), [3]),
+        (
+            spaces.Dict(
+                a=spaces.Discrete(2), b=spaces.Tuple([spaces.Box(-1, 1), spaces.MultiBinary(1)])
+            ),
+            [2, 7, 2],
+        ),
+    ],
+)
+def test_every_choice_of_every_group_is_another_action_of_the_space(space, sizes):
+    convert = ActionConverter(space, 7, "toy")
+    assert [len(group.choices) for group in convert.groups] == sizes
+    actions = [convert(choices) for choices in itertools.product(*map(range, sizes))]
+    assert all(action in space for action in actions) and len(set(map(repr, actions))) == len(
+        actions
+    )
+
+
+@pytest.mark.parametrize(
+    ("space", "message"),
+    [
+        (spaces.Box(-np.inf, 1), "Give it bounds"),
+        (spaces.Text(3), "cannot choose"),
+        (spaces.MultiBinary(999), "at most"),
+    ],
+)
+def test_an_action_space_that_has_no_levels_is_refused(space, message):
+    with pytest.raises(MikiriError, match=message):
+        ActionConverter(space, 7, "toy")
 
 
 class Faulty(Cue):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from mikiri_core.chunk import ChunkCodec
+from mikiri_core.chunk import ChosenBy, ChunkCodec
 from mikiri_core.recording import Recording
 from mikiri_learner.buffer import Buffer
 from mikiri_learner.sampler import Sampler
@@ -13,20 +13,22 @@ from tests.makers import SPEC, make_chunk, make_config, make_network
 RNG = np.random.default_rng(0)
 
 
-def encoded(numbers):
+def encoded(numbers, by_person=()):
     """Each chunk's readings hold its number."""
     chunks = {n: make_chunk(2, readings=np.full((5, 2), n, np.float32)) for n in numbers}
+    for number in by_person:
+        chunks[number].chosen_by[:] = ChosenBy.PERSON
     return {number: ChunkCodec(SPEC).encode(chunk) for number, chunk in chunks.items()}
 
 
 class Rig:
-    def __init__(self, store, played, demos=(), **tables):
+    def __init__(self, store, played, demos=(), by_person=(), **tables):
         config = make_config(**tables)
         self.buffer = Buffer(make_network(), config, torch.device("cpu"))
         replay = Replay(store, ChunkCodec(SPEC), config.replay, {})
         demo = Recording("demo", SPEC, list(encoded(demos).values()))
         self.sampler = Sampler(replay, self.buffer, [demo], SPEC, config)
-        Producer(store, "actor:1").write(encoded(played))
+        Producer(store, "actor:1").write(encoded(played, by_person))
         replay.read(self.sampler.keep)
 
     def numbers(self):
@@ -51,6 +53,13 @@ def test_the_fresh_share_takes_each_new_chunk_once_and_passes_none_over(store):
     rounds = [rig.numbers() for _ in range(3)]
     assert [number for each in rounds for number in each[:4]] == list(range(12, 0, -1))
     assert {len(each) for each in rounds} == {8}
+
+
+def test_what_a_person_played_is_in_every_round_up_to_half_of_it(store):
+    rig = Rig(store, range(1, 200), by_person=[7, 90])
+    assert all({7, 90} <= set(rig.numbers()) for _ in range(5))
+    by_person = rig.batch.steps.by_person[:, 0, 0].tolist()
+    assert by_person[:2] == [True, True] and not all(by_person)
 
 
 def test_full_correction_weighs_a_chunk_by_the_inverse_of_its_chance(store):

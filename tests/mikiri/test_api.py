@@ -157,7 +157,7 @@ def test_an_exported_memory_plays_as_the_agent_does(tmp_path):
 
 @pytest.mark.long
 def test_one_process_trains_on_ray_twice(tmp_path):
-    call = f"mikiri.train({str(command.toy_file(tmp_path))!r}, steps=100, seed=seed).status.state"
+    call = f"mikiri.train({str(command.toy_file(tmp_path))!r}, steps=1000, seed=seed).status.state"
     script = f"import mikiri; print(*[{call} for seed in (1, 2)])"
     options = {"cwd": tmp_path, "env": command.environment(), "text": True}
     assert (

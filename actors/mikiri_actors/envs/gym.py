@@ -1,4 +1,4 @@
-"""Any Gymnasium environment with discrete actions."""
+"""Any Gymnasium environment."""
 
 import logging
 from contextlib import suppress
@@ -10,13 +10,14 @@ import gymnasium
 import numpy as np
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv
 
+from mikiri_actors.envs.actions import ActionConverter
 from mikiri_actors.envs.base import Camera, Ending, Outcome, TimeStep, endings_of
 from mikiri_actors.envs.spaces import Converter
 from mikiri_core.chunk import CAUSE_BYTES, MAX_REWARD, End
 from mikiri_core.config.run import GYM, EnvConfig
 from mikiri_core.config.schema import validated
 from mikiri_core.errors import MikiriError
-from mikiri_core.spec import ACTION, ActionGroup, EnvSpec, Observation
+from mikiri_core.spec import EnvSpec, Observation
 
 gymnasium.register_envs(ale_py)
 
@@ -43,7 +44,7 @@ class Gym:
         if self._actions is None:
             return TimeStep(None, _observation(self._envs.reset(seed=self._seed)[0]))
 
-        now, points, terminated, truncated, info = self._envs.step(self._actions[:, 0])
+        now, points, terminated, truncated, info = self._envs.step(self._actions)
         endings = endings_of(terminated, truncated)
         last = [part.copy() for part in now] if endings else now
         for place, (env, end, cause) in enumerate(endings):
@@ -72,21 +73,18 @@ class _Converted(gymnasium.Wrapper[Any, Any, Any, Any]):
     def __init__(self, config: EnvConfig, filmed: bool) -> None:
         self._make = partial(make, config, filmed)
         super().__init__(self._make())
-        space = self.env.action_space
-        if not isinstance(space, gymnasium.spaces.Discrete):
-            raise MikiriError(
-                f"{config.id} takes {type(space).__name__} actions, and mikiri needs Discrete ones."
-            )
-        self._id, self._actions = config.id, range(space.start, space.start + space.n)
+        self._id = config.id
+        self._action_of = ActionConverter(self.env.action_space, config.levels, config.id)
+        groups = self._action_of.groups
         self._convert = Converter(self.env.observation_space, config)
         self.observation_space, self.description = self._convert.space, self._convert.description
-        self.action_space = gymnasium.spaces.Discrete(space.n)
+        self.action_space = gymnasium.spaces.MultiDiscrete([len(each.choices) for each in groups])
         fields = {
             "game": config.id,
             "images": self._convert.images,
             "readings": self._convert.readings,
             "stack": config.stack,
-            "actions": (ActionGroup(name=ACTION, choices=tuple(map(str, self._actions))),),
+            "actions": groups,
             "tick_s": 1 / fps if (fps := self.metadata.get("render_fps")) else None,
         }
         self.mikiri_spec = validated(EnvSpec, fields, config.id)
@@ -109,7 +107,7 @@ class _Converted(gymnasium.Wrapper[Any, Any, Any, Any]):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         try:
-            observation, paid, terminated, truncated, info = self.env.step(self._actions[action])
+            observation, paid, terminated, truncated, info = self.env.step(self._action_of(action))
             self._last, reward = self._finite(observation), float(np.asarray(paid).item())
         except Exception as error:
             self._note_crash(error)

@@ -10,10 +10,10 @@ import numpy as np
 
 from mikiri_actors.actor import Actor, Chooser
 from mikiri_actors.link import Link
+from mikiri_actors.screen.controller.human_input import HumanInput
 from mikiri_actors.screen.env import PLAYING, open_screen_env
 from mikiri_actors.screen.episode.reset import Stuck
 from mikiri_actors.screen.hud.conditions import encode_png
-from mikiri_actors.screen.human_input import HumanInput
 from mikiri_actors.screen.profile import Profile
 from mikiri_core.chunk import Chunk, WeightsVersion
 from mikiri_core.errors import MikiriError
@@ -40,7 +40,7 @@ class ScreenActor:
     ) -> None:
         """Give a policy, or else a person whose keys are the actions."""
         self._home = home
-        self._action_names = list(profile.actions)
+        self._action_names = [list(group) for group in profile.action_groups.values()]
         self._policy = policy or _NoPolicy(spec)
         sys.setswitchinterval(_SWITCH_INTERVAL_S)
         with ExitStack() as parts:
@@ -70,7 +70,8 @@ class ScreenActor:
     def beat(self, name: str = "", link: str = "none", spooled: int = 0) -> HostHeartbeat:
         """Any thread may ask."""
         env, clock, version = self.env, self.env.clock, self._policy.version
-        capture, action = env.capture, env.last_action
+        capture, last = env.capture, zip(self._action_names, env.steps.choices.last, strict=True)
+        action = " + ".join(names[choice] for names, choice in last if choice is not None)
         return HostHeartbeat(
             name=name,
             doing=env.doing if version else "waiting for weights",
@@ -79,7 +80,7 @@ class ScreenActor:
             missed=clock.missed,
             latency_ms=1000 * clock.latency_s(99),
             readings={**capture.readings, **capture.numbers} if capture else {},
-            action=None if action is None else self._action_names[action],
+            action=action[:80] or None,
             link=link,
             spooled=spooled,
             weights=version.number if version else 0,

@@ -1,10 +1,10 @@
 """From a capture to what the agent sees, and the readings that rewards come from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import cv2
 import numpy as np
-from jaxtyping import Float32, UInt8
+from jaxtyping import UInt8
 
 from mikiri_actors.screen.hud import HudReader
 from mikiri_actors.screen.hud.conditions import Capture, Picture, crop, shrunk
@@ -46,10 +46,10 @@ def read_hud(picture: Picture, bars: HudReader, numbers: Mapping[str, Number]) -
     return Capture(picture, readings, values)
 
 
-def vector_of(capture: Capture, in_effect: Sequence[bool]) -> Float32[np.ndarray, "V"]:
-    """Each bar's reading and whether it is known, and then which actions are in effect."""
-    readings = [x for value in capture.readings.values() for x in (value or 0, value is not None)]
-    return np.array([*readings, *in_effect], np.float32)
+def hud_vector(capture: Capture, spec: EnvSpec) -> list[float]:
+    """Each bar's or number's reading, and whether it is known."""
+    values = map({**capture.readings, **capture.numbers}.get, spec.hud_readings)
+    return [number for value in values for number in (value or 0, value is not None)]
 
 
 def is_black(picture: Picture) -> bool:

@@ -29,11 +29,11 @@ ENCODER_SIZES: dict[str, dict[str, Any]] = {
 class EnvConfig(Table):
     # The settings that shape what is stored, and so cannot change within a run.
     SHAPING: ClassVar = (
-        *("id", "size", "colour", "stack", "options", "observation"),
+        *("id", "size", "colour", "stack", "options", "observation", "levels"),
         *("view", "threshold", "actions", "serve"),
     )
     ALE_ONLY: ClassVar = ("sticky", "view", "threshold", "actions", "serve")
-    GYM_ONLY: ClassVar = ("options", "observation", "subprocesses")
+    GYM_ONLY: ClassVar = ("options", "observation", "levels", "subprocesses")
 
     id: str = Field(description="An ALE ROM name, `gym:ID`, or `game:` and a profile's name.")
     count: int = Field(64, ge=1, le=4096, description="Games at once, shared out among actors.")
@@ -62,6 +62,9 @@ class EnvConfig(Table):
     options: dict[str, Any] = Field({}, description="Keyword arguments for `gymnasium.make`.")
     observation: ReadAs | dict[str, ReadAs] = Field(
         "auto", description="How a Gymnasium observation is read, as a whole or part by part."
+    )
+    levels: int = Field(
+        7, ge=2, le=256, description="Evenly spaced values for each number of a continuous action."
     )
     subprocesses: bool = Field(
         False, description="Each Gymnasium environment gets a process. It pays if a step waits."

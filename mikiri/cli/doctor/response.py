@@ -44,7 +44,7 @@ def chance_of_no_response(chunks: Sequence[Chunk]) -> tuple[float, int]:
     chunks = [chunk for chunk in chunks if len(chunk) >= LAGS]
     if not chunks:
         return 1.0, 0
-    actions = np.concatenate([chunk.actions[: len(chunk) - LAGS + 1, 0] for chunk in chunks])
+    actions = np.concatenate([chunk.actions[: len(chunk) - LAGS + 1] for chunk in chunks])
     films = [_small(chunk.images[0][-len(chunk) - 1 :]) for chunk in chunks]
     chances = []
     for signs_of, strongest in STRONGEST.items():
@@ -68,7 +68,8 @@ def _chance(actions: np.ndarray, signs: Signs, strongest: int) -> float:
     features -= features.mean(0)
     # The added constant keeps a sign that showed once or twice from counting for much.
     features /= np.sqrt(np.square(features).sum(0) + 4)
-    groups = (np.unique(actions)[:, None] == actions).astype(np.float32)
+    by_choice = [np.unique(column)[:, None] == column for column in actions.T]
+    groups = np.vstack(by_choice).astype(np.float32)
     groups /= np.sqrt(groups.sum(1, keepdims=True))
 
     def fit(order: np.ndarray) -> float:

@@ -60,6 +60,8 @@ def keep_playing(
     profile: Profile, step: Callable[[], object], rows: Callable[[], dict[str, str]], note: str = ""
 ) -> None:
     """Returns at Ctrl-C, at the stop key, or when `step` raises Stopped."""
+    if not note and (takeover := profile.hotkeys.get("takeover_key")):
+        note = f"Hold {takeover.upper()} to play yourself."
     hint = f"{profile.stop_key.upper()} stops and {profile.pause_key.upper()} pauses. {note}"
     with stop_on_signals() as stop, display.live(rows, hint.strip()):
         try:

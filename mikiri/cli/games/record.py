@@ -5,6 +5,7 @@ import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections import Counter
 from contextlib import closing
+from itertools import count
 from pathlib import Path
 
 from mikiri import profiles
@@ -12,11 +13,13 @@ from mikiri.cli import display
 from mikiri.cli.arguments import PROFILE_HELP
 from mikiri.cli.games.common import as_train_would, keep_playing
 from mikiri_actors.screen.actor import NoRun, ScreenActor
+from mikiri_actors.screen.controller.controls import Action
+from mikiri_actors.screen.controller.human_input import MOUSE_MOTION, HumanInput
 from mikiri_actors.screen.host.spool import host_home
-from mikiri_actors.screen.human_input import HumanInput
 from mikiri_actors.screen.profile import Profile
 from mikiri_core.errors import MikiriError, Stopped
 from mikiri_core.recording import SUFFIX, RecordingWriter
+from mikiri_core.spec import ACTION
 
 RECORDINGS = Path("recordings")
 
@@ -39,6 +42,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     profile = profiles.load_to_play(args.profile)
+    for name in (n for g in profile.action_groups.values() for n, each in g.items() if each.at):
+        raise MikiriError(f'The action "{name}" moves the pointer, which cannot be recorded.')
     human = HumanInput(profile)
     _, spec = as_train_would(args.profile, profile, args.set, args.run, args.preset)
     wanted_steps = 60 * args.minutes * profile.rate if args.minutes else math.inf
@@ -62,13 +67,13 @@ def run(args: Namespace) -> None:
             shown = {name: about[name] for name in ("doing", "readings", "action")}
             return shown | {"recorded": _length(writer, profile)}
 
-        print(f"Only these keys are recorded: {_controls(profile)}.", flush=True)
+        print(f"These inputs are recorded: {_controls(profile)}.", flush=True)
         keep_playing(profile, step, rows, "Start each fight yourself.")
 
     if not writer.steps:
         raise MikiriError(f"Nothing was recorded. The last state was: {actor.beat().doing}.")
     print(display.table(_summary(writer, human, profile)))
-    if not human.presses:
+    if human.presses <= human.unfitted.total() - human.unfitted[MOUSE_MOTION]:
         print(
             "None of the profile's keys was pressed, so this would teach the agent to stand still."
         )
@@ -85,8 +90,13 @@ def _new_path(profile: Profile) -> Path:
 
 
 def _controls(profile: Profile) -> str:
-    actions = profile.actions.items()
-    return ", ".join(f"{'+'.join(each.keys)} ({name})" for name, each in actions if each.keys)
+    actions = [item for group in profile.action_groups.values() for item in group.items()]
+    return ", ".join(f"{_inputs(each)} ({name})" for name, each in actions if not each.is_idle)
+
+
+def _inputs(action: Action) -> str:
+    chords = ([*each.keys, *[MOUSE_MOTION] * any(each.move)] for each in action.presses)
+    return " then ".join("+".join(chord) for chord in chords if chord)
 
 
 def _length(writer: RecordingWriter, profile: Profile) -> str:
@@ -95,12 +105,13 @@ def _length(writer: RecordingWriter, profile: Profile) -> str:
 
 def _summary(writer: RecordingWriter, human: HumanInput, profile: Profile) -> dict[str, str]:
     ends = Counter(episode.cause for episode in writer.episodes)
-    shares = (
-        f"{writer.choices[n] / writer.steps:.0%} {name}" for n, name in enumerate(profile.actions)
-    )
-    return {
+    rows = {
         "recorded": _length(writer, profile),
-        "fights": ", ".join(f"{count} {end}" for end, count in ends.most_common()) or "none ended",
-        "actions": ", ".join(shares),
-        "presses": f"{human.presses:,}, of which {human.presses_lost:,} fitted no step's action",
+        "fights": ", ".join(f"{times} {end}" for end, times in ends.most_common()) or "none ended",
     }
+    shares = (writer.choices[place] / writer.steps for place in count())
+    for group, actions in profile.action_groups.items():
+        heading = "actions" if group == ACTION else f"{group}:"
+        rows[heading] = ", ".join(f"{next(shares):.0%} {name}" for name in actions)
+    unfitted = ", ".join(f"{name} {times:,} times" for name, times in human.unfitted.most_common())
+    return rows | {"presses": f"{human.presses:,}", "unfitted": unfitted or "nothing"}

@@ -51,6 +51,7 @@ class Lesson(Drag):
     text: str
     icons: bool = False
     known: Number | None = None
+    others: list[Number] = []
 
 
 def make_page(file: ProfileFile, shots: Shots) -> Flask:
@@ -129,7 +130,9 @@ def _add_marking(app: Flask, shots: Shots) -> None:
         picture = shots[lesson.shot]
         if lesson.known:
             return _table(teaching.next_lesson(lesson.known, picture, lesson.text))
-        return _table(teaching.first_lesson(picture, lesson.box, lesson.text, lesson.icons))
+        return _table(
+            teaching.first_lesson(picture, lesson.box, lesson.text, lesson.icons, lesson.others)
+        )
 
     @app.post("/api/mark")
     def mark() -> Answer:

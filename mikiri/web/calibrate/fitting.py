@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from mikiri.web.calibrate.teaching import to_hex
 from mikiri_actors.screen.hud import Bar, HudReader, track
 from mikiri_actors.screen.hud.colour import Palette, distance
 from mikiri_actors.screen.hud.conditions import Box, Picture, crop, shrunk
 from mikiri_actors.screen.hud.fill import find_fills
+from mikiri_actors.screen.hud.numbers import to_hex
 from mikiri_actors.screen.hud.patch import Patch
 from mikiri_actors.screen.hud.template import to_template
 from mikiri_core.errors import MikiriError
@@ -24,6 +24,10 @@ def fit_bar(
     picture: Picture, box: Box, known: dict[str, Any] | None, centred: bool = False
 ) -> dict[str, Any]:
     """A `[bars.NAME]` table. A known bar keeps all but its place, while it can still be read."""
+    if known and known.get("grows") == "left":
+        mirrored = known | {"grows": "right", "box": _mirrored(known["box"])}
+        found = fit_bar(picture[:, ::-1].copy(), _mirrored(box), mirrored)
+        return found | {"grows": "left", "box": list(_mirrored(found["box"]))}
     table = known or {"grows": "centre" if centred else "right", "slack": 0.01, "aspect": "window"}
     centred = table.get("grows") == "centre"
     height, width = picture.shape[:2]
@@ -51,6 +55,10 @@ def fit_bar(
         if HudReader({"bar": Bar(**choice)}).read(picture)["bar"] is not None:
             return choice
     raise MikiriError(_NO_BAR)
+
+
+def _mirrored(box: Box) -> Box:
+    return round(1 - box[2], 4), box[1], round(1 - box[0], 4), box[3]
 
 
 def mark(picture: Picture, box: Box) -> dict[str, Any]:

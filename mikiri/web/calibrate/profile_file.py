@@ -9,6 +9,7 @@ from typing import Any
 import tomlkit
 
 from mikiri import profiles
+from mikiri_actors.screen.hud.numbers import with_fonts
 from mikiri_actors.screen.profile import Profile
 from mikiri_core.config.schema import MAX_FILE_BYTES, read_toml, validated
 from mikiri_core.errors import MikiriError
@@ -38,6 +39,8 @@ class ProfileFile:
                 raise MikiriError(f"Name a profile first: mikiri calibrate my-game.toml {source}")
             self.draft = read_toml(source)
             validated(Profile, self.draft, source)
+            if "numbers" in self.draft:  # The page teaches each number by itself.
+                self.draft["numbers"] = with_fonts(self.draft["numbers"])
             self._text = source.read_text("utf-8-sig")
         elif source.suffix.lower() == ".toml":
             self.draft = {"name": source.stem, "window": "", "actions": {"wait": {}}}

@@ -23,7 +23,7 @@ def problem_of(draft: Draft) -> str | None:
     """Why it cannot be saved."""
     if not draft.get("window"):
         return "Choose the game's window."
-    if len(draft.get("actions", {})) < 2:
+    if len(draft.get("actions", {})) < 2 and not draft.get("groups"):
         return "Add the actions that the agent may take."
     if not draft.get("rewards"):
         return "Give the agent a reward: a bar, a number, survival or an ending."

@@ -1,13 +1,14 @@
 """Learns a number's ink and glyphs from pictures of it, and what the user says that they show."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import cv2
 import numpy as np
 
+from mikiri.web.calibrate.icon_row import icon_in
 from mikiri_actors.screen.hud.conditions import Box, Picture, crop
-from mikiri_actors.screen.hud.numbers import ICON, Ink, Number, cut, ink_of, read_number
+from mikiri_actors.screen.hud.numbers import ICON, Ink, Number, cut, ink_of, read_number, to_hex
 from mikiri_actors.screen.hud.template import LONGEST_SIDE, to_template
 from mikiri_core.errors import MikiriError
 
@@ -19,12 +20,29 @@ _LEAST_CONTRAST = 30
 _SLANTS = 0, 0.1, 0.2, 0.3, 0.4
 
 
-def first_lesson(picture: Picture, box: Box, text: str, icons: bool) -> Number:
-    """`text` is what the box says, or how many icons it holds."""
+def first_lesson(
+    picture: Picture, box: Box, text: str, icons: bool, others: Iterable[Number] = ()
+) -> Number:
+    """`text` is what the box says, or how many icons it holds. `others` may have its font."""
     names, value = _meaning(text, icons)
+    for other in (other for other in others if other.is_icons == icons):
+        if (
+            read_number(
+                same := other.model_copy(
+                    update={"box": box, "counts": "losses" if icons else "gains"}
+                ),
+                picture,
+            )
+            == value
+        ):
+            return same
     scale = min(1, _HIGHEST_BOX / crop(picture, box).shape[0])
     size = max(1, round(picture.shape[1] * scale)), max(1, round(picture.shape[0] * scale))
     pixels = cut(picture, box, size)
+    if icons and (look := icon_in(pixels, value)):
+        number = Number(box=box, counts="losses", size=size, glyphs={ICON: (look,)})
+        if read_number(number, picture) == value:
+            return number
     inks = sorted(set(_likely_inks(pixels)), key=lambda ink: (-ink[1], len(ink[0]), ink))
     # An ink that falls apart into the right count of glyphs is better than one that must be cut.
     for may_cut, (colours, contrast) in itertools.product((False, True), inks):
@@ -44,15 +62,14 @@ def first_lesson(picture: Picture, box: Box, text: str, icons: bool) -> Number:
 
 def next_lesson(number: Number, picture: Picture, text: str) -> Number:
     names, value = _meaning(text, number.is_icons)
-    ink = ink_of(cut(picture, number.box, number.size), number.colours, number.contrast)
-    glyphs = _glyphs(ink, names, may_cut=True)
+    pixels = cut(picture, number.box, number.size)
+    if number.colours:
+        glyphs = _glyphs(ink_of(pixels, number.colours, number.contrast), names, may_cut=True)
+    else:
+        glyphs = [(ICON, look)] if (look := icon_in(pixels, value)) else None
     if not (glyphs and (taught := _with_looks(number, glyphs, picture, value))):
         raise _not_found(names)
     return taught
-
-
-def to_hex(bgr: np.ndarray) -> str:
-    return "#" + bytes(round(float(channel)) for channel in bgr[2::-1]).hex()
 
 
 def _meaning(text: str, icons: bool) -> tuple[list[str], int]:

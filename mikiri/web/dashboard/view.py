@@ -14,6 +14,7 @@ from mikiri_core.process import use_threads
 from mikiri_core.recording import Recording
 from mikiri_core.spec import EnvSpec
 from mikiri_learner.algorithms import make_policy
+from mikiri_learner.algorithms.base import masked
 from mikiri_learner.returns import unsquash
 from mikiri_replay import run_state
 from mikiri_replay.run_state import weights_other_than
@@ -84,27 +85,29 @@ class View:
         return self._shown(chunk, spec) | {"name": str(place), "player": None}
 
     def _shown(self, chunk: Chunk, spec: EnvSpec) -> dict[str, Any]:
-        """Of several images or action groups, the first."""
+        """Of several images, the first."""
         newest = slice(spec.stack - 1, -1)
         return {
             "tick_s": spec.tick_s,
             "frames": png_url(np.vstack(list(chunk.images[0][newest]))) if spec.images else None,
             "readings": _readings(chunk.readings[newest], spec),
-            "actions": spec.actions[0].choices,
-            "taken": chunk.actions[:, 0].tolist(),
+            "actions": spec.choice_names,
+            "taken": (spec.first_choices + chunk.actions).tolist(),
             "draws": bool(self._policy and self._policy.algorithm.is_stochastic),
-            "values": self._values(chunk, len(spec.actions[0].choices)),
+            "values": self._values(chunk),
         }
 
-    def _values(self, chunk: Chunk, choices: int) -> Any:
+    def _values(self, chunk: Chunk) -> Any:
         if not self._policy:
             return None
         images = tuple(image[None] for image in chunk.images)
         values = self._policy.preferences(
             images, chunk.readings[None], chunk.previous_actions[None], chunk.state[None]
-        )[0, :-1, 0, :choices]
+        )[0, :-1]
+        choices = self._policy.network.choices
         if self._policy.algorithm.is_stochastic:
-            return values.softmax(1).tolist()
+            return choices.flat(masked(values, choices.exists).softmax(2)).tolist()
+        values = choices.flat(values)
         is_raw = self._folder and not self._folder.config().learner.clip_rewards
         return ((unsquash(values) if is_raw else values) / self._policy.reward_scale).tolist()
 

@@ -4,10 +4,14 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
+from mikiri_actors.screen.env import open_screen_env
+from tests.actors.screen.easel import easel_profile, paint
+from tests.actors.screen.player import Player
 from tests.actors.screen.remote import Remote
 from tests.needs import need_programs
 from tests.waiting import wait_until
@@ -113,3 +117,16 @@ def stage(_stage_process, display):
     wait_until(lambda: _stage_process("game.focused"))
     yield _stage_process
     _stage_process("close_all()")
+
+
+@pytest.fixture
+def start(stage):
+    with ExitStack() as games:
+
+        def start(dry_run=False, **changes):
+            profile = easel_profile(**changes)
+            spec = profile.spec(36, False, 1)
+            return Player(games.enter_context(open_screen_env(profile, spec, dry_run)))
+
+        paint(stage)
+        yield start

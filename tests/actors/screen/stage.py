@@ -15,9 +15,16 @@ os.environ["SDL_FRAMEBUFFER_ACCELERATION"] = "0"
 os.environ["SDL_VIDEO_ALLOW_SCREENSAVER"] = "1"
 import pygame
 
-BUTTONS = {1: "mouse_left", 2: "mouse_middle", 3: "mouse_right"}
+BUTTONS = {
+    1: "mouse_left",
+    2: "mouse_middle",
+    3: "mouse_right",
+    6: "mouse_back",
+    7: "mouse_forward",
+}
+APPLICATION = 101  # SDL's scan code for the menu key, which pygame names only on X11.
 game = other = None
-log, typed, scene = [], [], {}
+log, typed, moves, scene = [], [], [], {}
 
 
 def open_game(keep_scene=False):
@@ -33,8 +40,15 @@ def open_other(title="Other", position=(700, 200), on_top=False):
     other = pygame.Window(title, (200, 120), position, always_on_top=on_top)
 
 
+def capture_the_mouse():
+    """As a 3D game does. SDL then reads raw input."""
+    pygame.mouse.set_relative_mode(True)
+
+
 def close_all():
     global game, other
+    if pygame.mouse.get_relative_mode():
+        pygame.mouse.set_visible(True)
     for window in filter(None, (game, other)):
         window.destroy()
     game = other = None
@@ -62,10 +76,15 @@ def record(event):
     where = "" if getattr(event, "window", None) is game else " elsewhere"
     if event.type in (pygame.KEYDOWN, pygame.KEYUP):
         sign = "+" if event.type == pygame.KEYDOWN else "-"
-        log.append(sign + pygame.key.name(event.key) + where)
+        name = "menu" if event.scancode == APPLICATION else pygame.key.name(event.key)
+        log.append(sign + name + where)
     elif event.type == pygame.TEXTINPUT:
         typed.append(event.text)
-    elif event.type in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
+    elif event.type == pygame.MOUSEMOTION:
+        moves.append(event.rel)
+    elif event.type == pygame.MOUSEWHEEL:
+        log.append(("wheel_up" if event.y > 0 else "wheel_down") + where)
+    elif event.type in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP) and event.button in BUTTONS:
         sign = "+" if event.type == pygame.MOUSEBUTTONDOWN else "-"
         log.append(sign + BUTTONS[event.button] + where)
 

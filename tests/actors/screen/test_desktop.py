@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from mikiri_actors.screen.desktop.codes import WHEEL
 from mikiri_actors.screen.desktop.keys import KEYS
 from tests.actors.screen.remote import TITLE, wait_for, xdotool
 from tests.waiting import wait_until
@@ -16,6 +17,17 @@ PYGAME_NAMES = {
     "shiftright": "right shift",
     "ctrlleft": "left ctrl",
     "altleft": "left alt",
+    "ctrlright": "right ctrl",
+    "altright": "right alt",
+    "capslock": "caps lock",
+    "scrolllock": "scroll lock",
+    "pageup": "page up",
+    "pagedown": "page down",
+    "pause": "break",
+    "numpad_enter": "enter",
+    **{f"numpad{digit}": f"[{digit}]" for digit in range(10)},
+    **{"numpad_add": "[+]", "numpad_subtract": "[-]", "numpad_decimal": "[.]"},
+    **{"numpad_multiply": "[*]", "numpad_divide": "[/]"},
 }
 
 
@@ -115,11 +127,34 @@ def test_a_click_through_overlay_does_not_cover_the_game(stage, host):
 
 def test_every_name_presses_its_own_key(stage, host):
     # Alone, Alt and F10 open a window's menu, which would take the keys after them.
-    for key in sorted(KEYS, key=lambda key: key in ("altleft", "f10")):
+    for key in sorted(KEYS, key=lambda key: key in ("altleft", "altright", "f10")):
         name = PYGAME_NAMES.get(key, key)
-        stage("log.clear()")
-        assert host(f"desktop.down({key!r}), desktop.up({key!r})") == [True, None]
-        wait_for(stage, "log", [f"+{name}", f"-{name}"])
+        for _ in range(1 + key.endswith("lock")):  # The second press turns a lock off again.
+            stage("log.clear()")
+            assert host(f"desktop.down({key!r}), desktop.up({key!r})") == [True, None]
+            wait_for(stage, "log", [name] if key in WHEEL else [f"+{name}", f"-{name}"])
+
+
+def test_a_game_that_reads_raw_input_sees_the_mouse_move_past_the_screens_edge(stage, host):
+    host("desktop.point((0.5, 0.5))")
+    stage("capture_the_mouse()")
+    wait_until(lambda: host("desktop.move(0, 1)") or stage("moves[-1:]") == [[0, 1]])
+    stage("moves.clear()")
+    # Unlike Windows, Wine accelerates even raw motion, from 7 counts at a time.
+    host("[(desktop.move(5, 0), time.sleep(0.003)) for _ in range(400)]")
+    wait_for(stage, "sum(right for right, _ in moves)", 2000)
+
+
+def test_a_person_is_heard_and_what_we_send_is_not(stage, host):
+    host("desktop.point((0.5, 0.5)), desktop.heard()")
+    host("[(desktop.down(key), desktop.up(key)) for key in ('a', 'mouse_left', 'wheel_up')]")
+    host("desktop.move(7, 3)")
+    wait_for(stage, "log[-1:]", ["wheel_up"])
+    xdotool("key", "b", "Home", "click", 3, "click", 5, "mousemove_relative", "--", -12, 5)
+    heard = []
+    wait_until(lambda: heard.extend(host("desktop.heard()")) or len(heard) >= 9)
+    keys = "b", "home", "mouse_right", "wheel_down"
+    assert heard == [*([key, down] for key in keys for down in (True, False)), [-12, 5]]
 
 
 def test_a_click_lands_in_the_game_wherever_the_pointer_was(stage, host):

@@ -1,66 +1,17 @@
 """The game source, on a real window with real keys."""
 
-import time
-from contextlib import ExitStack
-
 import numpy as np
 import pytest
 
 from mikiri_actors.screen import env
-from mikiri_actors.screen.env import open_screen_env
 from mikiri_actors.screen.episode.reset import Stuck
 from mikiri_core.chunk import ChosenBy, End
 from mikiri_core.errors import MikiriError, Stopped
-from tests.actors.screen.easel import DEATH, MENU, easel_profile, paint
+from tests.actors.screen.easel import DEATH, MENU, paint
+from tests.actors.screen.player import TAP, WAIT, WALK, outcomes
 from tests.actors.screen.remote import wait_for, xdotool
 
 pytestmark = pytest.mark.parametrize("start_remote", ["x11"], indirect=True)
-
-WAIT, TAP, WALK = range(3)
-
-
-class Player:
-    def __init__(self, game):
-        self.game, self.action, self.turns = game, WAIT, []
-
-    def until(self, condition):
-        """Plays until the condition holds, and returns the turns on the way."""
-        self.turns, deadline = [], time.monotonic() + 30
-        while not condition():
-            assert time.monotonic() < deadline, self.game.doing
-            self.game.nap()
-            if turn := self.game.poll():
-                self.turns.append(turn)
-                if turn.observation:
-                    self.game.act(np.array([[self.action]]))
-        return self.turns
-
-    def until_doing(self, what):
-        return self.until(lambda: self.game.doing == what)
-
-    def ticks(self, count):
-        end = self.game.clock.ticks + count
-        return self.until(lambda: self.game.clock.ticks >= end)
-
-    def steps(self, count):
-        return self.until(lambda: len(outcomes(self.turns)) >= count)
-
-
-@pytest.fixture
-def start(stage):
-    with ExitStack() as games:
-
-        def start(dry_run=False, **changes):
-            profile = easel_profile(**changes)
-            spec = profile.spec(36, False, 1)
-            return Player(games.enter_context(open_screen_env(profile, spec, dry_run)))
-
-        paint(stage)
-        yield start
-
-
-def outcomes(turns):
-    return [turn.outcome for turn in turns if turn.outcome]
 
 
 def terms(turns):

@@ -104,6 +104,29 @@ def test_a_damage_trail_is_not_fill(style, trail):
     assert read(style, frame(style, 0.4, trail=trail)) == pytest.approx(0.4, abs=0.015)
 
 
+@pytest.mark.parametrize("style", ["plain", *MARKED_ENDS])
+def test_a_bar_that_grows_leftwards_reads_as_its_mirror_image_does(style):
+    box = 1 - BOX[2], BOX[1], 1 - BOX[0], BOX[3]
+    reader = HudReader({"bar": Bar(box=box, colours=["#963228"], grows="left", **STYLES[style])})
+    found = reader.find(frame(style, 0.3)[:, ::-1].copy())["bar"]
+    assert found.fraction == pytest.approx(0.3, abs=0.015)
+    assert found.fill[::2] == pytest.approx((1280 - LEFT - 120, 1280 - LEFT), abs=3)
+
+
+@pytest.mark.parametrize("length", [200, 400])
+@pytest.mark.parametrize("fill", [0, 0.4, 1])
+def test_a_framed_bar_is_measured_to_the_end_of_its_frame(length, fill):
+    image, right = scenery(), LEFT + length
+    image[TOP - 3 : TOP + HEIGHT + 3, LEFT:right] = GREY
+    image[TOP - 1 : TOP + HEIGHT + 1, LEFT:right] = 25
+    image[TOP : TOP + HEIGHT, LEFT : LEFT + round(fill * length)] = RED
+    reader = HudReader(
+        {"bar": Bar(box=BOX, colours=["#963228"], marker="frame", shortest=0.3, slack=0.004)}
+    )
+    assert reader.read(image)["bar"] == pytest.approx(fill, abs=0.02)
+    assert reader.read(scenery())["bar"] is None
+
+
 def test_an_end_that_fades_to_white_is_fill():
     image = frame("growing rail", 0.5, length=200)
     image[TOP : TOP + HEIGHT, LEFT + 76 : LEFT + 100] = np.linspace(RED, (220, 220, 220), 24)

@@ -29,15 +29,16 @@ def doomed_host(start_remote, stage):
     return ready(start_remote("puppet_host.py"))
 
 
-def hold_two(stage, host):
+def hold_some(stage, host):
     stage("log.clear()")
-    assert host("keyboard.hold(['w', 'mouse_left'])")
-    wait_for(stage, "sorted(log)", ["+mouse_left", "+w"])
+    assert host("keyboard.hold(['w', 'end', 'mouse_left', 'mouse_back'])")
+    wait_for(stage, "sorted(log)", ["+end", "+mouse_back", "+mouse_left", "+w"])
     stage("log.clear()")
 
 
 def wait_for_release(stage):
-    wait_for(stage, "sorted(set(log) & {'-w', '-mouse_left'})", ["-mouse_left", "-w"])
+    released = ["-end", "-mouse_back", "-mouse_left", "-w"]
+    wait_for(stage, f"sorted(set(log) & set({released}))", released)
 
 
 def find_watchdog(host):
@@ -87,7 +88,7 @@ def test_a_dry_run_presses_nothing_and_still_hears_the_stop_key(stage, host):
 
 
 def test_the_stop_key_releases_with_no_help_from_the_host_and_is_final(stage, host):
-    hold_two(stage, host)
+    hold_some(stage, host)
     xdotool("key", "F8")
     wait_for_release(stage)
     assert host("keyboard.stopped, keyboard.hold(['w'])") == [True, False]
@@ -95,7 +96,7 @@ def test_the_stop_key_releases_with_no_help_from_the_host_and_is_final(stage, ho
 
 
 def test_the_pause_key_releases_and_toggles(stage, host):
-    hold_two(stage, host)
+    hold_some(stage, host)
     xdotool("key", "F7")
     wait_for_release(stage)
     assert host("keyboard.paused, keyboard.hold(['w'])") == [True, False]
@@ -103,16 +104,30 @@ def test_the_pause_key_releases_and_toggles(stage, host):
     xdotool("key", "F7")
     wait_for(host, "keyboard.paused", False)
     wait_for(stage, "log[-1]", "-f7")
-    hold_two(stage, host)
+    hold_some(stage, host)
+
+
+def test_the_takeover_key_releases_for_as_long_as_it_is_held(stage, host):
+    hold_some(stage, ready(host, takeover_key="f6"))
+    xdotool("keydown", "F6")
+    try:
+        wait_for_release(stage)
+        assert host("keyboard.hold(['w']), keyboard.move(5, 0)") == [False, False]
+        assert_nothing_was_pressed(stage)
+    finally:
+        xdotool("keyup", "F6")
+    wait_for(host, "keyboard.taken_over", False)
+    wait_for(stage, "log[-1]", "-f6")
+    hold_some(stage, host)
 
 
 def test_a_hang_releases_and_the_host_can_press_again_after_it(stage, host):
-    hold_two(stage, host)
+    hold_some(stage, host)
     assert host("hang_with_the_gil()") == "hanging"
     wait_for_release(stage)
     host.wake()
     assert host("sorted(keyboard.held)") == []
-    hold_two(stage, host)
+    hold_some(stage, host)
 
 
 def test_a_stop_key_pressed_during_a_hang_is_not_lost(stage, host):
@@ -124,7 +139,7 @@ def test_a_stop_key_pressed_during_a_hang_is_not_lost(stage, host):
 
 
 def test_a_killed_host_leaves_no_key_down_and_no_process(stage, doomed_host):
-    hold_two(stage, doomed_host)
+    hold_some(stage, doomed_host)
     watchdog = find_watchdog(doomed_host)
     doomed_host.send("die()")
     wait_for_release(stage)

@@ -8,6 +8,7 @@ from mikiri_actors.screen.frame_processor import read_hud
 from mikiri_actors.screen.hud import HudReader
 from mikiri_actors.screen.hud.numbers import read_number
 from mikiri_core.errors import MikiriError
+from tests.actors.screen.easel import easel_profile
 from tests.actors.screen.scoreboard import BOX, STYLES, board, taught, with_hearts
 
 RNG = np.random.default_rng(0)
@@ -76,6 +77,25 @@ def test_an_empty_box_words_noise_and_a_half_hidden_digit_are_unknown(score):
         assert read_number(score, picture) is None
 
 
+@pytest.mark.parametrize("tint", [(0, 0, 255, 255), (60, 190, 220, 255), (255, 255, 255, 255)])
+@pytest.mark.parametrize("style", ["smooth", "dark on light"])
+def test_digits_are_read_through_a_flash_and_never_misread(style, tint):
+    number, picture = taught(style), board("90817", style)
+    flashed = (
+        (picture + share * np.subtract(tint, picture)).astype(np.uint8)
+        for share in np.arange(0.1, 1, 0.1)
+    )
+    readings = [read_number(number, each) for each in flashed]
+    assert readings[:7] == [90817] * 7 and set(readings) <= {90817, None}
+
+
+def test_a_font_is_taught_once(score):
+    picture, box = np.roll(board("586"), 135, axis=0), (0.05, 0.55, 0.6, 0.75)
+    second = first_lesson(picture, box, "586", icons=False, others=[score])
+    tables = {"score": score.model_dump(), "ammo": {"box": box, "font": "score"}}
+    assert second == easel_profile(numbers=tables).numbers["ammo"] and not second.untaught
+
+
 def test_commas_signs_and_leading_zeros(score):
     for text in "1,234", "-50":
         score = next_lesson(score, board(text), text)
@@ -104,7 +124,7 @@ def test_icons_are_counted_and_none_is_zero_only_beside_the_rest_of_the_hud(scor
 
 
 def test_in_grey_white_digits_are_read_and_icons_that_vanish_are_unknown_and_not_zero(score):
-    lives = first_lesson(with_hearts(board(""), 3), (0.65, 0.08, 0.99, 0.22), "3", icons=True)
+    lives = first_lesson(with_hearts(board(""), 1), (0.65, 0.08, 0.99, 0.22), "1", icons=True)
     lives = lives.model_copy(update={"colours": ("#dc323c",), "contrast": 100})
     picture = grey(with_hearts(board("42"), 3))
     capture = read_hud(picture, HudReader({}, in_grey=True), {"score": score, "lives": lives})

@@ -47,6 +47,25 @@ def test_keys_and_windows_are_local_but_holds_and_views_are_in_the_spec(changed)
     assert spec(changed("0.289", "0.2")) != spec("arena")
 
 
+def test_groups_add_up_and_each_has_an_idle_choice(changed):
+    groups = "".join(f'[groups.g{n}]\nup = {{ keys = ["{n}"] }}\n' for n in range(10))
+    grown = spec(changed("[rewards]", f"{groups}[rewards]"))
+    assert len(grown.choices) == len(spec("arena").choices) + 20
+    assert {group.choices[group.idle] for group in grown.actions} == {"wait", "none"}
+
+
+def test_the_usual_takeover_key_gives_way_to_a_profile_that_plays_it(changed):
+    assert profiles.load("arena").hotkeys["takeover_key"] == "f6"
+    assert "takeover_key" not in profiles.load(changed('"shiftleft"', '"f6"')).hotkeys
+
+
+def test_numbers_are_seen_and_an_agent_that_saw_none_still_fits():
+    profile = profiles.load("madbomber")
+    seeing = profile.spec(48, True, 4)
+    assert seeing.hud_readings == ["score"]
+    profile.check_fit(seeing.model_copy(update={"readings": seeing.readings[1:]}))
+
+
 def test_a_profile_can_change_the_recipe(changed, tmp_path):
     path = changed("[actions]", "[train.learner]\ngamma = 0.5\n[actions]")
     assert resolve(path, {}, RunFolder(tmp_path)).learner.gamma == 0.5
@@ -72,6 +91,15 @@ def test_a_profile_can_change_the_recipe(changed, tmp_path):
         ('"enter"', '"F8"', '"f8" is the stop or the pause key'),
         (', colour = "#700c14"', "", "give box and colour"),
         ("0.289", "0.9", "view: a box is [left, top, right, bottom]"),
+        ("hold_s = 0.04", 'steps = [{ keys = ["j"] }]', "with steps, put keys"),
+        ("hold_s = 0.04", 'pad = ["r1"]', 'unknown key "r1"'),
+        ("hold_s = 0.04", 'when = [{ bar = "hp" }]', 'actions.attack: there is no "hp"'),
+        ("rate = 10", 'takeover_key = "a"', '"a" is the takeover key'),
+        (
+            "[rewards]",
+            '[groups.a]\nb = { when = [{ bar = "boss_hp" }] }\n[rewards]',
+            "groups.a: give two",
+        ),
         ("rate = 10", "rate = 10\noffset_s = 0.2", "shorter than a tick"),
     ],
 )

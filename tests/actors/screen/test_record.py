@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from mikiri_actors.screen.actor import NoRun, ScreenActor
-from mikiri_actors.screen.human_input import HumanInput
+from mikiri_actors.screen.controller.human_input import HumanInput
 from mikiri_core import recording
 from mikiri_core.chunk import ChosenBy
 from mikiri_core.recording import Recording, RecordingWriter
@@ -36,11 +36,11 @@ def test_keys_are_the_action_of_the_frame_before_them_and_nothing_is_pressed(sta
             wait_until(lambda: actor.step() or condition())
 
         def shows_walking():
-            return actor.env.sight.picture[60, 160, 0] == 255
+            return actor.env.capture.picture[60, 160, 0] == 255
 
-        until(lambda: actor.env.last_action == WAIT)
+        until(lambda: actor.env.steps.choices.last == [WAIT])
         xdotool("key", "--delay", 0, "j", "q")
-        until(lambda: actor.env.last_action == TAP)
+        until(lambda: actor.env.steps.choices.last == [TAP])
         xdotool("keydown", "w")
         try:
             until(shows_walking)
@@ -55,7 +55,7 @@ def test_keys_are_the_action_of_the_frame_before_them_and_nothing_is_pressed(sta
         until(lambda: actor.env.clock.ticks > ticks + 1)
         assert sum(map(len, chunks)) == steps
         stage("game.focus()")
-        until(lambda: actor.env.last_action == WAIT)
+        until(lambda: actor.env.steps.choices.last == [WAIT])
         paint(stage, DEATH, None, None)
         until(lambda: actor.env.doing == "waiting for you to start the next fight")
         ticks = actor.env.clock.ticks
@@ -63,7 +63,7 @@ def test_keys_are_the_action_of_the_frame_before_them_and_nothing_is_pressed(sta
 
     assert [key for key in stage("log") if key[0] == "+"] == ["+j", "+q", "+w", "+j elsewhere"]
     actions = np.concatenate([chunk.actions[:, 0] for chunk in chunks]).tolist()
-    assert actions.count(TAP) == 1 and person.presses == 2
+    assert actions.count(TAP) == 1 and (person.presses, person.unfitted) == (3, {"q": 1})
     first = actions.index(WALK)
     frames = np.concatenate([chunk.images[0][:-1] for chunk in chunks])
     assert (frames[: first + 1] == frames[0]).all() and frames[first + 1 :].max() == 255

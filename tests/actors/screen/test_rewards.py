@@ -26,6 +26,13 @@ def test_one_misread_frame_makes_no_reward(misread):
     assert losses([0.5, misread, 0.5, misread, 0.5], refills=True) == [0] * 5
 
 
+def test_to_come_back_from_the_dead_is_no_healing():
+    term = RewardTerm(refills=False, revives=True)
+    readings = [0.1, 0, 0, 0.2, 0.5, 0.5, 0.4, *[0.4] * 20, 0.6]
+    lost = [term.lost(reading) for reading in readings]
+    assert lost == pytest.approx([0, 0.1, 0, 0, 0, 0, 0.1, *[0] * 20, -0.2])
+
+
 def test_a_heavy_blow_is_paid_one_tick_late():
     assert losses([1.0, 0.4, 0.4]) == pytest.approx([0, 0, 0.6])
 
@@ -36,7 +43,7 @@ def test_however_a_reading_flickers_the_rewards_sum_to_the_real_loss(middle):
 
 
 def test_one_misread_score_pays_nothing_and_true_gains_still_do():
-    term = CountRewardTerm(counts_losses=False)
+    term = CountRewardTerm("gains")
     assert [term.counted(reading) for reading in (10, 910, 10, 20, 30, 30)] == [0, 0, 0, 0, 10, 10]
 
 

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
+from mikiri import profiles
 from mikiri_actors.screen.episode.reset import Stuck, reset
 from mikiri_actors.screen.episode.rewards import CountRewardTerm
 from mikiri_actors.screen.episode.tracker import EpisodeTracker
@@ -41,19 +42,20 @@ def judged(profile, pictures):
 
 
 @pytest.mark.parametrize(
-    ("losses", "readings", "paid"),
+    ("counts", "readings", "paid"),
     [
-        (False, [None, 40, 45, None, None, 70, 70], [0, 0, 0, 0, 0, 5, 25]),
-        (False, [105, 5, 5, 5, 105, 106, 106], [0, 0, 0, 0, 0, 0, 1]),
-        (False, [100, 0, 100, 0, 0, 3, 3], [0, 0, 0, 0, 0, 0, 3]),
-        (False, [9, *[1] * 20, 3, 3], [0] * 22 + [2]),
-        (True, [3, 2, 3, 2, 2, None, 0, 0], [0, 0, 0, 0, 1, 0, 0, 2]),
-        (True, [2, 3, 2, 2, 3, 3, 2, 2], [0, 0, 0, 0, 0, 0, 0, 1]),
+        ("gains", [None, 40, 45, None, None, 70, 70], [0, 0, 0, 0, 0, 5, 25]),
+        ("gains", [105, 5, 5, 5, 105, 106, 106], [0, 0, 0, 0, 0, 0, 1]),
+        ("gains", [100, 0, 100, 0, 0, 3, 3], [0, 0, 0, 0, 0, 0, 3]),
+        ("gains", [9, *[1] * 20, 3, 3], [0] * 22 + [2]),
+        ("losses", [3, 2, 3, 2, 2, None, 0, 0], [0, 0, 0, 0, 1, 0, 0, 2]),
+        ("losses", [2, 3, 2, 2, 3, 3, 2, 2], [0, 0, 0, 0, 0, 0, 0, 1]),
+        ("both", [50, 90, 50, 40, 40, 65, 65], [0, 0, 0, 0, -10, 0, 25]),
     ],
-    ids=["unknown", "half hidden", "begun again", "begun at 1", "blinking", "extra life"],
+    ids=["unknown", "half hidden", "begun again", "begun at 1", "blinking", "extra life", "healed"],
 )
-def test_a_tally_pays_only_for_what_really_changed(losses, readings, paid):
-    tally = CountRewardTerm(losses)
+def test_a_tally_pays_only_for_what_really_changed(counts, readings, paid):
+    tally = CountRewardTerm(counts)
     assert [tally.counted(reading) for reading in readings] == paid
 
 
@@ -120,7 +122,9 @@ class Menus:
     def __init__(self, ways):
         self.screen, self.pressed, self._ways = "GAME OVER", [], ways
 
-    def press(self, keys, _hold_s, at):
+    def play(self, presses):
+        ((press,),) = presses.values()
+        keys, at = press.keys, press.at
         self.pressed += [(key, at) for key in keys]
         for key in keys:
             self.screen = self._ways.get((self.screen, key), self.screen)
@@ -175,3 +179,26 @@ def test_screens_that_lead_in_a_circle_give_up():
 def test_a_mistake_is_named(tables, message):
     with pytest.raises(MikiriError, match=message):
         profile_with(**tables)
+
+
+@pytest.mark.parametrize(
+    ("healths", "end"),
+    [([0] * 50 + [0.5] * 100, None), ([0] * 30 + [None] * 60 + [1] * 100, "death")],
+)
+def test_in_sekiro_a_resurrection_goes_on_and_a_death_that_fades_out_is_no_victory(healths, end):
+    profile, ending = profiles.load("sekiro"), None
+    tracker = EpisodeTracker(profile)
+    for health in (1, *healths):
+        readings = dict.fromkeys(profile.bars) | {"player_hp": health, "boss_hp": health and 0.5}
+        ending = ending or tracker.judge(Capture(None, readings), is_black=False)[1]
+    assert (ending and ending.cause) == end
+
+
+@pytest.mark.parametrize("name", ["sekiro", "elden-ring", "dark-souls-2"])
+def test_a_boss_whose_bar_refills_has_not_healed(name):
+    profile = profiles.load(name)
+    tracker, full = EpisodeTracker(profile), dict.fromkeys(profile.bars, 1)
+    turns = [tracker.judge(Capture(None, full | {"boss_hp": hp}), False) for hp in (0.02, 1, 1)]
+    assert sum(terms for terms, _ in turns) @ list(
+        profile.reward_weights.values()
+    ) == pytest.approx(0.2)

@@ -41,12 +41,12 @@ def test_one_command_runs_arena_host_and_learner_until_the_stop_key(display, tmp
     run, truth = tmp_path / "run", tmp_path / "truth"
     process = launch("arena", "--seed", 1, "--truth", truth, "--train", "--run", run, *EAGER)
     wait_until(lambda: saved_status(run).get("games"), limit_s=150)
+    wait_until(lambda: saved_status(run)["updates"])  # The first fight may be too short for one.
     family = process.children(recursive=True)
     xdotool("key", "F8")
     out, errors = process.communicate()
     assert process.returncode == 0 and "stopped" in out, errors
     wait_until(lambda: all(map(has_ended, family)))
-    assert saved_status(run)["updates"] > 0
 
     result = next(event["result"] for event in truth_of(truth) if event["event"] == "fight_end")
     assert (episodes(run)[0]["actor"], episodes(run)[0]["end"]) == ("host-0", result)

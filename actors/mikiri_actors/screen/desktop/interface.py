@@ -27,6 +27,13 @@ class Stroke(NamedTuple):
     down: bool
 
 
+class Motion(NamedTuple):
+    """In the mouse's own counts, as a game with raw input sees them."""
+
+    right: float
+    down: float
+
+
 class Obstacles(NamedTuple):
     """What can come between a host and a window on Windows, with no error from either."""
 
@@ -69,6 +76,15 @@ class Desktop(Input, Protocol):
         """Presses a key or a mouse button, and says whether it did.
 
         A button goes down only on the client area, to which the pointer is moved if need be.
+        """
+
+    def move(self, right: int, down: int) -> None:
+        """Moves the mouse by so much."""
+
+    def heard(self) -> list[Stroke | Motion]:
+        """All that a person did since the last call, in any window. What we sent is left out.
+
+        The first call starts to listen.
         """
 
     def point(self, at: tuple[float, float]) -> bool:

@@ -1,11 +1,11 @@
 """The Windows functions that the desktop calls.
 
 Without a signature, ctypes would cut a 64-bit handle to 32 bits. The libraries are loaded anew,
-because signatures set on `ctypes.windll` would also change pydirectinput's calls.
+because signatures set on `ctypes.windll` would also change other libraries' calls.
 """
 
 import ctypes
-from ctypes import POINTER, c_int
+from ctypes import POINTER, Structure, Union, c_int, c_size_t
 from ctypes.wintypes import (
     BOOL,
     DWORD,
@@ -14,12 +14,15 @@ from ctypes.wintypes import (
     HWND,
     LONG,
     LPARAM,
+    LPCWSTR,
     LPVOID,
     LPWSTR,
+    MSG,
     POINT,
     RECT,
     SHORT,
     UINT,
+    WORD,
     WPARAM,
 )
 from typing import Any
@@ -44,6 +47,62 @@ TOKEN_QUERY = 0x8
 WM_IME_CONTROL = 0x283
 WS_EX_LAYERED = 0x80000
 
+INPUT_MOUSE, INPUT_KEYBOARD = 0, 1  # A raw input's types have the same numbers.
+KEYEVENTF_EXTENDEDKEY, KEYEVENTF_KEYUP, KEYEVENTF_SCANCODE = 0x1, 0x2, 0x8
+MOUSEEVENTF_MOVE, MOUSEEVENTF_WHEEL, WHEEL_DELTA = 0x1, 0x800, 120
+
+HWND_MESSAGE, PM_REMOVE, WM_INPUT = -3, 0x1, 0xFF
+MOUSE_MOVE_ABSOLUTE, RI_MOUSE_WHEEL = 0x1, 0x400
+RI_KEY_BREAK, RI_KEY_E0, RI_KEY_E1 = 0x1, 0x2, 0x4
+RID_INPUT, RIDEV_INPUTSINK, RIDEV_REMOVE = 0x10000003, 0x100, 0x1
+
+
+def _fields(**kinds: type) -> list[tuple[str, Any]]:
+    return list(kinds.items())
+
+
+class MOUSEINPUT(Structure):
+    _fields_ = _fields(dx=LONG, dy=LONG, data=LONG, flags=DWORD, time=DWORD, extra=c_size_t)
+
+
+class KEYBDINPUT(Structure):
+    _fields_ = _fields(virtual_key=WORD, scan=WORD, flags=DWORD, time=DWORD, extra=c_size_t)
+
+
+class SENT(Union):
+    _fields_ = _fields(mouse=MOUSEINPUT, keyboard=KEYBDINPUT)
+
+
+class INPUT(Structure):
+    _fields_ = _fields(type=DWORD, of=SENT)
+
+
+class RAWINPUTDEVICE(Structure):
+    _fields_ = _fields(page=WORD, usage=WORD, flags=DWORD, window=HWND)
+
+
+class RAWINPUTHEADER(Structure):
+    _fields_ = _fields(type=DWORD, size=DWORD, device=HANDLE, code=WPARAM)
+
+
+class RAWMOUSE(Structure):
+    _fields_ = _fields(
+        flags=WORD, gap=WORD, buttons=WORD, wheel=SHORT, raw=DWORD, dx=LONG, dy=LONG, extra=DWORD
+    )
+
+
+class RAWKEYBOARD(Structure):
+    _fields_ = _fields(scan=WORD, flags=WORD, gap=WORD, virtual_key=WORD, message=UINT, extra=DWORD)
+
+
+class RAW(Union):
+    _fields_ = _fields(mouse=RAWMOUSE, keyboard=RAWKEYBOARD)
+
+
+class RAWINPUT(Structure):
+    _fields_ = _fields(header=RAWINPUTHEADER, of=RAW)
+
+
 _ctypes: Any = ctypes  # Its Windows half is hidden from a type check that runs on Linux.
 
 WNDENUMPROC = _ctypes.WINFUNCTYPE(BOOL, HWND, LPARAM)
@@ -59,6 +118,11 @@ def _declare(function: Any, result: type, *arguments: type) -> Any:
 
 ClientToScreen = _declare(_user32.ClientToScreen, BOOL, HWND, POINTER(POINT))
 CloseHandle = _declare(_kernel32.CloseHandle, BOOL, HANDLE)
+CreateWindowEx = _declare(
+    _user32.CreateWindowExW, HWND, DWORD, LPCWSTR, LPCWSTR, DWORD, *[c_int] * 4, *[HANDLE] * 4
+)
+DestroyWindow = _declare(_user32.DestroyWindow, BOOL, HWND)
+DispatchMessage = _declare(_user32.DispatchMessageW, LPARAM, POINTER(MSG))
 DwmGetWindowAttribute = _declare(_dwmapi.DwmGetWindowAttribute, LONG, HWND, DWORD, LPVOID, DWORD)
 EnumWindows = _declare(_user32.EnumWindows, BOOL, WNDENUMPROC, LPARAM)
 GetAncestor = _declare(_user32.GetAncestor, HWND, HWND, UINT)
@@ -70,6 +134,9 @@ GetClassName = _declare(_user32.GetClassNameW, c_int, HWND, LPWSTR, c_int)
 GetClientRect = _declare(_user32.GetClientRect, BOOL, HWND, POINTER(RECT))
 GetCursorPos = _declare(_user32.GetCursorPos, BOOL, POINTER(POINT))
 GetForegroundWindow = _declare(_user32.GetForegroundWindow, HWND)
+GetRawInputData = _declare(
+    _user32.GetRawInputData, c_int, LPARAM, UINT, LPVOID, POINTER(UINT), UINT
+)
 GetThreadDpiAwarenessContext = _declare(_user32.GetThreadDpiAwarenessContext, HANDLE)
 GetTokenInformation = _declare(
     _advapi32.GetTokenInformation, BOOL, HANDLE, c_int, LPVOID, DWORD, POINTER(DWORD)
@@ -85,6 +152,11 @@ MapVirtualKey = _declare(_user32.MapVirtualKeyW, UINT, UINT, UINT)
 MonitorFromPoint = _declare(_user32.MonitorFromPoint, HMONITOR, POINT, DWORD)
 OpenProcess = _declare(_kernel32.OpenProcess, HANDLE, DWORD, BOOL, DWORD)
 OpenProcessToken = _declare(_advapi32.OpenProcessToken, BOOL, HANDLE, DWORD, POINTER(HANDLE))
+PeekMessage = _declare(_user32.PeekMessageW, BOOL, POINTER(MSG), HWND, UINT, UINT, UINT)
+RegisterRawInputDevices = _declare(
+    _user32.RegisterRawInputDevices, BOOL, POINTER(RAWINPUTDEVICE), UINT, UINT
+)
+SendInput = _declare(_user32.SendInput, UINT, UINT, POINTER(INPUT), c_int)
 SendMessageTimeout = _declare(
     _user32.SendMessageTimeoutW, LPARAM, HWND, UINT, WPARAM, LPARAM, UINT, UINT, POINTER(WPARAM)
 )

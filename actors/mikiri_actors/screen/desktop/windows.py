@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from mikiri_actors.screen.desktop import win32, windows_facts
 from mikiri_actors.screen.desktop.codes import BUTTON_CODES
-from mikiri_actors.screen.desktop.interface import Obstacles, WindowState
+from mikiri_actors.screen.desktop.interface import Motion, Obstacles, Stroke, WindowState
 from mikiri_actors.screen.desktop.screen import Rect, Screen, title_matches
 from mikiri_actors.screen.desktop.windows_input import WindowsInput
+from mikiri_actors.screen.desktop.windows_listener import Listener
 
 # Explorer, open at the game's folder, has the game's very title.
 _EXPLORER_CLASS = "CabinetWClass"
@@ -24,6 +25,7 @@ class WindowsDesktop(WindowsInput):
         self._screen = Screen()
         self._title = title
         self._window: int | None = None
+        self._listener: Listener | None = None
 
     def look(self) -> WindowState:
         window = self._find()
@@ -59,11 +61,14 @@ class WindowsDesktop(WindowsInput):
     def down(self, key: str) -> bool:
         return (key not in BUTTON_CODES or self._bring_pointer()) and super().down(key)
 
+    def heard(self) -> list[Stroke | Motion]:
+        self._listener = self._listener or Listener()
+        return self._listener.heard()
+
     def point(self, at: tuple[float, float]) -> bool:
         window = self._window or self._find()
         if window is None:
             return False
-        # pydirectinput's own move cannot reach a second monitor.
         win32.SetCursorPos(*_client_area(window).at(*at))
         return _is_under_pointer(window)
 
@@ -79,6 +84,8 @@ class WindowsDesktop(WindowsInput):
     def close(self) -> None:
         win32.SetThreadExecutionState(win32.ES_CONTINUOUS)
         self._screen.close()
+        if self._listener:
+            self._listener.close()
         super().close()
 
     def _find(self) -> int | None:

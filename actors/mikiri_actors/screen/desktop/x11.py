@@ -1,12 +1,15 @@
 """The game's window on X11."""
 
+import time
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from Xlib import X, Xatom, error
 from Xlib.ext import screensaver, shape
-from Xlib.protocol import rq
+from Xlib.protocol import request, rq
 
 from mikiri_actors.screen.desktop.codes import BUTTON_CODES
 from mikiri_actors.screen.desktop.interface import WindowState
@@ -19,6 +22,7 @@ Window: TypeAlias = Any
 # Any window can be destroyed between two requests about it.
 _GONE = (error.BadWindow, error.BadDrawable)
 _TITLE_WORDS = 256
+_FRESH_S = 0.002  # Each question is costly, so a capture that follows a look takes its answers.
 
 
 class _SuspendScreenSaver(rq.Request):  # type: ignore[misc]
@@ -39,10 +43,12 @@ class X11Desktop(X11Input):
     def _open_connection(self) -> None:
         super()._open_connection()
         self._window: Window | None = None
+        self._frames: dict[Window, Window] = {}
+        self._just_seen: tuple[float, Rect] | None = None
 
     @interruptible
     def look(self) -> WindowState:
-        window = self._find()
+        window, self._just_seen = self._find(), None
         if window is None:
             return WindowState.MISSING
         try:
@@ -53,10 +59,11 @@ class X11Desktop(X11Input):
             area = self._client_area(window)
             if not self._is_on_screen(area):
                 return WindowState.OFF_SCREEN
-            if any(self._hides(other, area) for other in self._above(window)):
+            if any(self._hides(other, area) for other in self._shown(self._above(window))):
                 return WindowState.COVERED
         except _GONE:
             return WindowState.MISSING
+        self._just_seen = time.monotonic(), area
         return WindowState.READY
 
     def titles(self) -> list[str]:
@@ -75,6 +82,8 @@ class X11Desktop(X11Input):
 
     @interruptible
     def grab(self) -> NDArray[np.uint8] | None:
+        if self._just_seen and time.monotonic() - self._just_seen[0] < _FRESH_S:
+            return self._screen.grab(self._just_seen[1])
         window = self._window or self._find()
         try:
             if window is None or window.get_attributes().map_state != X.IsViewable:
@@ -157,15 +166,24 @@ class X11Desktop(X11Input):
         return lineage
 
     def _above(self, window: Window) -> list[Window]:
-        frame = self._lineage(window)[-1]
         stack: list[Window] = self._root.query_tree().children
+        if (frame := self._frames.get(window)) not in stack:
+            self._frames = {window: (frame := self._lineage(window)[-1])}
         return stack[stack.index(frame) + 1 :] if frame in stack else []
+
+    def _shown(self, windows: list[Window]) -> list[Window]:
+        """All are asked about at once: a window manager keeps a dozen hidden ones on top."""
+        ask = partial(request.GetWindowAttributes, display=self._display.display, defer=True)
+        shown = []
+        for window, answer in [(window, ask(window=window.id)) for window in windows]:
+            with suppress(*_GONE):
+                answer.reply()
+                if answer.map_state == X.IsViewable and answer.win_class != X.InputOnly:
+                    shown.append(window)
+        return shown
 
     def _hides(self, other: Window, area: Rect) -> bool:
         try:
-            attributes = other.get_attributes()
-            if attributes.map_state != X.IsViewable or attributes.win_class == X.InputOnly:
-                return False
             if not area.overlap(self._client_area(other)):
                 return False
             # An overlay lets clicks through by having no input shape.

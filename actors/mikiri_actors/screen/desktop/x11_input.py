@@ -10,7 +10,7 @@ from Xlib.display import Display
 from Xlib.ext import ge, xinput
 
 from mikiri_actors.screen.desktop.codes import BUTTON_CODES, KEY_CODES
-from mikiri_actors.screen.desktop.interface import Stroke
+from mikiri_actors.screen.desktop.interface import Motion, Stroke
 from mikiri_core.errors import MikiriError
 
 _KEYCODES = {key: code + 8 for key, code in KEY_CODES.items()}  # X reserves the first eight.
@@ -24,7 +24,9 @@ _RAW_STROKES = {
     )
     for key, code in codes.items()
 }
-_RAW_EVENT = struct.Struct("=HII")  # Device, time and code, which python-xlib leaves as bytes.
+# python-xlib leaves a raw event as bytes. It begins with its code and the length of its mask.
+_RAW_EVENT = struct.Struct("=6xI2xH8x")
+_FIXED_POINT = struct.Struct("=iI")
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -66,37 +68,53 @@ class X11Input:
         self._display = _connect()
         self._root = self._display.screen().root
         self._listening = False
+        self._heard: list[Stroke | Motion] = []
 
     def down(self, key: str) -> bool:
-        self._send(key, X.KeyPress, X.ButtonPress)
+        self._send(Stroke(key, True))
         return True
 
     def up(self, key: str) -> None:
-        self._send(key, X.KeyRelease, X.ButtonRelease)
+        self._send(Stroke(key, False))
+
+    def move(self, right: int, down: int) -> None:
+        self._send(Motion(right, down))
+
+    def strokes(self, keys: Collection[str]) -> list[Stroke]:
+        return [each for each in self.heard() if isinstance(each, Stroke) and each.key in keys]
 
     @interruptible
-    def strokes(self, keys: Collection[str]) -> list[Stroke]:
+    def heard(self) -> list[Stroke | Motion]:
         if not self._listening:
             self._listen()
-        events = [self._display.next_event() for _ in range(self._display.pending_events())]
-        strokes = [
-            _RAW_STROKES.get((event.evtype, _RAW_EVENT.unpack_from(event.data)[2]))
-            for event in events
-            if event.type == ge.GenericEventCode
-        ]
-        return [stroke for stroke in strokes if stroke and stroke.key in keys]
+        heard, self._heard = self._heard + self._pending(), []
+        return heard
 
     def close(self) -> None:
         self._display.close()
 
     @interruptible
-    def _send(self, key: str, key_event: int, button_event: int) -> None:
-        if key in BUTTON_CODES:
-            self._display.xtest_fake_input(button_event, BUTTON_CODES[key])
+    def _send(self, sent: Stroke | Motion) -> None:
+        self._heard += self._pending()
+        fake = self._display.xtest_fake_input
+        if isinstance(sent, Motion):
+            fake(X.MotionNotify, detail=True, x=sent.right, y=sent.down)  # `detail` is "relative".
+        elif sent.key in BUTTON_CODES:
+            fake(X.ButtonPress if sent.down else X.ButtonRelease, BUTTON_CODES[sent.key])
         else:
-            self._display.xtest_fake_input(key_event, _KEYCODES[key])
+            fake(X.KeyPress if sent.down else X.KeyRelease, _KEYCODES[sent.key])
         # The server may drop what a killed client had only flushed.
         self._display.sync()
+        # By now it has also told us of our own input, which is thus known from anyone else's.
+        if sent in (since := self._pending()):
+            since.remove(sent)
+        self._heard += since
+
+    def _pending(self) -> list[Stroke | Motion]:
+        count = self._display.pending_events() if self._listening else 0
+        events = [self._display.next_event() for _ in range(count)]
+        raw = (_read(event) for event in events if event.type == ge.GenericEventCode)
+        return [each for each in raw if each]
 
     def _listen(self) -> None:
         """Raw events are queued, so that no tap is lost, and auto-repeat makes none.
@@ -111,6 +129,19 @@ class X11Input:
         )
         presses = xinput.RawKeyPressMask | xinput.RawButtonPressMask
         releases = xinput.RawKeyReleaseMask | xinput.RawButtonReleaseMask
-        self._root.xinput_select_events([(xinput.AllMasterDevices, presses | releases)])
+        mask = presses | releases | xinput.RawMotionMask
+        self._root.xinput_select_events([(xinput.AllMasterDevices, mask)])
         self._display.sync()
         self._listening = True
+
+
+def _read(event: Any) -> Stroke | Motion | None:
+    code, mask_words = _RAW_EVENT.unpack_from(event.data)
+    if event.evtype != xinput.RawMotion:
+        return _RAW_STROKES.get((event.evtype, code))
+    # A mask of the axes that moved, their accelerated values, and then their raw ones.
+    values_at = _RAW_EVENT.size + 4 * mask_words
+    axes = int.from_bytes(event.data[_RAW_EVENT.size : values_at], "little")
+    raw = _FIXED_POINT.iter_unpack(event.data[values_at + _FIXED_POINT.size * axes.bit_count() :])
+    moved = (next(raw) if axes >> axis & 1 else (0, 0) for axis in range(2))
+    return Motion(*(whole + part / 2**32 for whole, part in moved))

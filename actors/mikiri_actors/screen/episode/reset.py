@@ -3,9 +3,10 @@
 from collections.abc import Callable, Generator
 from functools import partial
 
+from mikiri_actors.screen.controller.controls import ResetStep
 from mikiri_actors.screen.frame_processor import is_black
 from mikiri_actors.screen.hud.conditions import Capture, all_hold
-from mikiri_actors.screen.profile import Profile, ResetStep
+from mikiri_actors.screen.profile import Profile
 from mikiri_actors.screen.safety.scheduler import InputScheduler
 
 
@@ -78,8 +79,10 @@ def _take(
     spent_s = busy_until_s = 0.0
     while True:
         if not spent_s or (step.repeat and spent_s >= busy_until_s):
-            inputs.press(step.keys, step.hold_s, step.at)
-            busy_until_s = spent_s + step.wait_s + (step.hold_s if step.keys else 0)
+            inputs.play({"reset": [step]})
+            busy_until_s = (
+                spent_s + step.wait_s + (step.hold_s if step.keys or any(step.move) else 0)
+            )
         capture = yield
         spent_s += tick_s
         # What a step waits for ends it at once, even in the middle of a long hold.

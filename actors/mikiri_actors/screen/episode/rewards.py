@@ -5,6 +5,8 @@ JUMP = 0.25
 AGREEMENT = 0.1
 # A bar that refills, and rises by this much to this level, has begun a new life.
 REFILL_RISE, REFILL_LEVEL = 0.05, 0.9
+# A bar that revives from under this level may take so many readings to rise.
+EMPTY, REVIVAL_READINGS = 0.01, 20
 # A score that stays under half of its best for this many readings has begun again.
 RESTART_READINGS = 20
 
@@ -12,8 +14,9 @@ RESTART_READINGS = 20
 class RewardTerm:
     """Losses are signed, so a reading that flickers earns nothing in sum."""
 
-    def __init__(self, refills: bool) -> None:
-        self._refills = refills
+    def __init__(self, refills: bool, revives: bool = False) -> None:
+        self._refills, self._revives = refills, revives
+        self._rising_for = 0
         self._level: float | None = None
         self._doubted: float | None = None
 
@@ -31,15 +34,21 @@ class RewardTerm:
             self._doubted = reading
             return 0.0
         self._level, self._doubted = reading, None
+        # To come back from the dead is no healing, or dying would pay.
+        self._rising_for = (
+            REVIVAL_READINGS if self._revives and level < EMPTY else self._rising_for - 1
+        )
+        if self._rising_for > 0 and reading > level:
+            return 0.0
         # A refill is a deathblow and not healing: what was left of the old life is lost.
         return level + (1 - reading) if refilled else level - reading
 
 
 class CountRewardTerm:
-    """A number's gains or its losses. One that flickers, or is half hidden, earns nothing."""
+    """A number's gains, its losses, or both. One that flickers or is half hidden earns nothing."""
 
-    def __init__(self, counts_losses: bool) -> None:
-        self._counts_losses = counts_losses
+    def __init__(self, counts: str) -> None:
+        self._counts = counts
         self._level: int | None = None
         self._last: int | None = None
         self._low_readings = 0
@@ -50,11 +59,11 @@ class CountRewardTerm:
             return 0.0
         level = reading if self._level is None else self._level
         last, self._last = self._last, reading
-        if self._counts_losses:
+        if self._counts != "gains":
             # A change waits for a second reading, and an extra life is no loss undone.
             before = level if last is None else last
             self._level = sorted((before, reading, level))[1]
-            return max(0, level - self._level)
+            return self._level - level if self._counts == "both" else max(0, level - self._level)
         # Only a new best pays, once the next reading is as high. A score that begins again keeps
         # what it was paid.
         sure = reading if last is None else min(last, reading)

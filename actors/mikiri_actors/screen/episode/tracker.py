@@ -4,7 +4,7 @@ import numpy as np
 from jaxtyping import Float32
 
 from mikiri_actors.envs.base import Ending
-from mikiri_actors.screen.episode.rewards import CountRewardTerm, RewardTerm
+from mikiri_actors.screen.episode.rewards import EMPTY, CountRewardTerm, RewardTerm
 from mikiri_actors.screen.hud.conditions import Capture, all_hold
 from mikiri_actors.screen.profile import TIME, Profile
 from mikiri_core.chunk import End
@@ -20,6 +20,7 @@ class EpisodeTracker:
         self._blind_ticks = 0
         self._is_black = False
         self._ticks_held = dict.fromkeys(profile.endings, 0)
+        self._times_empty = dict.fromkeys(profile.fight.revives, 0)
         # A digit that was never taught, or a last life, is unknown in the middle of a fight.
         self._has_hud = bool(profile.bars) or any(
             not (number.untaught or number.is_icons) for number in profile.numbers.values()
@@ -38,10 +39,12 @@ class EpisodeTracker:
     def look_away(self) -> None:
         """What changes while the host does not play is not the agent's doing."""
         profile = self._profile
-        self._bar_terms = {name: RewardTerm(name in profile.fight.refills) for name in profile.bars}
+        self._bar_terms = {
+            name: RewardTerm(name in profile.fight.refills, name in profile.fight.revives)
+            for name in profile.bars
+        }
         self._count_terms = {
-            name: CountRewardTerm(number.counts == "losses")
-            for name, number in profile.numbers.items()
+            name: CountRewardTerm(number.counts) for name, number in profile.numbers.items()
         }
         self._showing = set(profile.events)
 
@@ -55,9 +58,9 @@ class EpisodeTracker:
         self._blind_ticks = self._blind_ticks + 1 if unseen else 0
         self._ticks += 1
 
-        ending = None
+        ending, remembered = None, self._with_the_dead(capture)
         for name, end in profile.endings.items():
-            held = self._ticks_held[name] + 1 if all_hold(end.when, capture) else 0
+            held = self._ticks_held[name] + 1 if all_hold(end.when, remembered) else 0
             self._ticks_held[name] = held
             if held > round(end.for_s * profile.rate):
                 ending = ending or Ending(0, End.TERMINAL, name)
@@ -77,6 +80,16 @@ class EpisodeTracker:
         if not ending and self._ticks > profile.fight.limit_s * profile.rate:
             ending = Ending(0, End.TIMEOUT, "timeout")
         return np.array([terms.get(name, 0) for name in profile.terms], np.float32), ending
+
+    def _with_the_dead(self, capture: Capture) -> Capture:
+        """A player who could revive and has not is still dead, though the HUD has faded out."""
+        readings = dict(capture.readings)
+        for name, times in self._times_empty.items():
+            if (reading := readings[name]) is not None:
+                self._times_empty[name] = times + 1 if reading < EMPTY else 0
+            elif times > 1:
+                readings[name] = 0.0
+        return capture._replace(readings=readings)
 
     def _happenings(self, capture: Capture) -> dict[str, float]:
         """An event counts once, when it begins."""

@@ -22,22 +22,30 @@ class Bar(Table):
         description='The colour of the fill, as ["#rrggbb"]. List several if it changes colour. '
         "Leave out the damage trail.",
     )
-    grows: Literal["right", "centre"] = Field(
+    grows: Literal["right", "left", "centre"] = Field(
         default="right",
-        description='"right" fills from the left end; "centre" grows both ways from the middle.',
+        description='"right" fills from the left end, "left" from the right end, and "centre" both '
+        "ways from the middle.",
     )
-    marker: Literal["none", "caps", "rail", "tick"] = Field(
+    marker: Literal["none", "caps", "rail", "tick", "frame"] = Field(
         default="none",
         description='The light mark that tells the bar from scenery: upright "caps" at both ends, '
-        'a "rail" along the bottom, or a "tick" in the middle of a bar that grows from the centre. '
-        "Without caps or a rail, an empty bar reads as unknown.",
+        'a "rail" along the bottom, a "frame" along both sides, or a "tick" in the middle of a bar '
+        "that grows from the centre. With a tick or none, an empty bar reads as unknown.",
     )
     shortest: float = Field(
         default=1,
         gt=0,
         le=1,
         description="For a track that lengthens as the character levels up: its least length, as "
-        "a fraction of the box. Needs caps or a rail.",
+        "a fraction of the box. Needs caps, a rail or a frame.",
+    )
+    ornament: float = Field(
+        default=0,
+        ge=0,
+        le=8,
+        description="With a frame: the length of an ornament that hides the end of a full bar, in "
+        "heights of the bar.",
     )
     slack: float = Field(
         default=0.045,
@@ -56,8 +64,10 @@ class Bar(Table):
         left, top, right, bottom = self.box
         if not 0 < bottom - top < right - left:
             raise ValueError("box must be [left, top, right, bottom], and wider than it is high")
-        if self.shortest < 1 and self.marker not in ("caps", "rail"):
-            raise ValueError('shortest needs marker = "caps" or "rail" to find the end by')
+        if self.shortest < 1 and self.marker not in ("caps", "rail", "frame"):
+            raise ValueError('shortest needs marker = "caps", "rail" or "frame" to find the end by')
+        if self.ornament and self.marker != "frame":
+            raise ValueError('ornament needs marker = "frame"')
         if self.marker != "none" and (self.marker == "tick") != (self.grows == "centre"):
             raise ValueError(f'marker = "{self.marker}" does not go with grows = "{self.grows}"')
         return self

@@ -16,6 +16,7 @@ from mikiri_core.config.schema import Table
 _SAMPLES = 32
 _OVERSAMPLING = 4
 _PLAIN = 0.0003  # of variance, so that a plain picture is like another of nearly its colour
+_DOT_PIXELS, _WHITE, _DOT_CONTRAST = 6, 160, 30
 _KINDS: list[tuple[set[str], set[str]]] = [
     ({"bar"}, {"above", "below"}),
     ({"bar"}, {"absent"}),
@@ -24,6 +25,7 @@ _KINDS: list[tuple[set[str], set[str]]] = [
     ({"box", "colour"}, {"share", "tolerance", "absent"}),
     ({"box", "picture"}, {"likeness", "absent"}),
     ({"box", "moving"}, {"tolerance"}),
+    ({"box", "dot"}, {"absent"}),
 ]
 
 
@@ -81,6 +83,7 @@ class Condition(Table):
     picture: Template | None = None
     likeness: float = Field(0.8, gt=0, le=1)
     moving: bool | None = None
+    dot: float | None = Field(None, ge=0.002, le=0.1)  # Its width, as a share of the height.
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
@@ -88,7 +91,7 @@ class Condition(Table):
         if not any(needed <= given <= needed | optional for needed, optional in _KINDS):
             raise ValueError(
                 "give bar or number (with above, below or absent), or give box and colour,"
-                " picture or moving."
+                " picture, dot or moving."
             )
         if self.bar and not all(0 <= (bound or 0) <= 1 for bound in (self.above, self.below)):
             raise ValueError("a bar's above and below are fractions, from 0 to 1.")
@@ -105,6 +108,8 @@ class Condition(Table):
         pixels = crop(capture.picture, self.box)
         if self.picture:
             return (_likeness(pixels, self.picture) >= self.likeness) != self.absent
+        if self.dot:
+            return _has_a_dot(pixels, self.dot * len(capture.picture)) != self.absent
         if self.colour:
             rows, columns = (max(1, side // _SAMPLES) for side in pixels.shape[:2])
             distance = np.abs(pixels[::rows, ::columns, :3] - to_bgr(self.colour)).max(2)
@@ -117,6 +122,18 @@ class Condition(Table):
 
 def all_hold(conditions: tuple[Condition, ...], capture: Capture) -> bool:
     return all(condition.holds(capture) for condition in conditions)
+
+
+def _has_a_dot(pixels: Picture, width: float) -> bool:
+    """A white spot with darker pixels all around it, as marks a foe that is locked on to."""
+    size = [max(1, round(side * _DOT_PIXELS / width)) for side in pixels.shape[1::-1]]
+    blue, green, red, *_ = cv2.split(cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR))
+    white = cv2.min(cv2.min(blue, green), red)
+    core = cv2.erode(white, np.ones((3, 3)))
+    ring = np.zeros((2 * _DOT_PIXELS + 3,) * 2, np.uint8)
+    cv2.circle(ring, (_DOT_PIXELS + 1,) * 2, _DOT_PIXELS + 1, 1)
+    around = cv2.dilate(white, ring)
+    return bool(((core >= _WHITE) & (cv2.subtract(core, around) >= _DOT_CONTRAST)).any())
 
 
 def _likeness(pixels: Picture, template: str) -> float:

@@ -1,7 +1,7 @@
 """Reads a score in digits, or lives as icons, by the glyphs that a profile was taught."""
 
 import string
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -10,10 +10,13 @@ from pydantic import Field, model_validator
 
 from mikiri_actors.screen.hud.bar import HexColour
 from mikiri_actors.screen.hud.conditions import Box, Picture, crop, to_bgr
+from mikiri_actors.screen.hud.icons import count_icons
 from mikiri_actors.screen.hud.template import Template, from_template
-from mikiri_core.config.schema import Table
+from mikiri_core.config.schema import Table, merged
+from mikiri_core.errors import did_you_mean
 
 ICON = "icon"
+_FONT = "colours", "contrast", "size", "glyphs"
 Ink = Float32[np.ndarray, "H W"]
 Side = Annotated[int, Field(ge=1, le=16_384)]
 Looks = Annotated[tuple[Template, ...], Field(min_length=1, max_length=8)]
@@ -24,6 +27,8 @@ _OVERLAP = 0.35  # of the narrower's width, that two slanted glyphs may share
 _WRONG = 0.6  # A pixel differs by less than this when a glyph moves by half a pixel.
 _FLAWS = 0.03  # wrong pixels in a glyph, as a share of its ink
 _SPECKS = 0.25  # ink that no glyph explains, as a share of the lightest digit's
+_INKED = 0.7  # of the farthest colour's distance from the ground, from which a pixel is ink
+_FAINTEST, _SLACK = 0.08, 25
 _LONGEST = 15  # digits, which a float still holds exactly
 
 
@@ -31,9 +36,9 @@ class Number(Table):
     """One `[numbers.NAME]` table."""
 
     box: Box
-    counts: Literal["gains", "losses"] = "gains"
-    colours: tuple[HexColour, ...] = Field(min_length=1, max_length=8)
-    contrast: float = Field(ge=10, le=442)  # A colour this far from the ink's is no ink at all.
+    counts: Literal["gains", "losses", "both"] = "gains"
+    colours: tuple[HexColour, ...] = Field((), max_length=8)  # With none, icons are pictures.
+    contrast: float = Field(100, ge=10, le=442)  # A colour this far from the ink's is no ink.
     size: tuple[Side, Side]  # of the whole picture, at the glyphs' scale
     glyphs: dict[str, Looks] = Field(min_length=1, max_length=32)
 
@@ -41,6 +46,8 @@ class Number(Table):
     def _is_of_one_kind(self) -> Self:
         if list(self.glyphs) != [ICON] and any(len(name) != 1 for name in self.glyphs):
             raise ValueError(f'name each glyph by one character, or give only "{ICON}".')
+        if not (self.colours or self.is_icons):
+            raise ValueError("digits need the colours of their ink.")
         if not all(from_template(look).any() for looks in self.glyphs.values() for look in looks):
             raise ValueError("a glyph is blank.")
         return self
@@ -51,11 +58,25 @@ class Number(Table):
 
     @property
     def is_coloured(self) -> bool:
-        return any(np.ptp(to_bgr(colour)) for colour in self.colours)
+        return not self.colours or any(np.ptp(to_bgr(colour)) for colour in self.colours)
 
     @property
     def untaught(self) -> str:
         return "" if self.is_icons else "".join(d for d in string.digits if d not in self.glyphs)
+
+
+def with_fonts(tables: dict[str, Any]) -> dict[str, Any]:
+    """A number with `font = "OTHER"` has the other's ink and glyphs, beside its own."""
+    fonts = {n: each for n, each in tables.items() if isinstance(each, dict) and "font" not in each}
+    filled = dict(tables)
+    for name, table in tables.items():
+        if isinstance(table, dict) and "font" in table:
+            if (font := str(table["font"])) not in fonts:
+                hint = did_you_mean(font, fonts)
+                raise ValueError(f'numbers.{name}.font: "{font}" has no font of its own.{hint}')
+            taught = {key: fonts[font][key] for key in _FONT if key in fonts[font]}
+            filled[name] = merged(taught, {key: table[key] for key in table.keys() - {"font"}})
+    return filled
 
 
 class _Match(NamedTuple):
@@ -88,7 +109,38 @@ def ink_of(pixels: Picture, colours: tuple[str, ...], contrast: float) -> Ink:
 def read_number(number: Number, picture: Picture) -> int | None:
     """None unless the glyphs account for all the ink in their row. No icon at all is 0."""
     pixels = cut(picture, number.box, number.size)
-    ink = np.pad(ink_of(pixels, number.colours, number.contrast), _MARGIN)
+    if not number.colours:
+        return count_icons(pixels, number.glyphs[ICON])
+    value = _read_ink(number, ink_of(pixels, number.colours, number.contrast))
+    if value is None and not number.is_icons and (tinted := _under_a_flash(number, pixels)):
+        return _read_ink(number, ink_of(pixels, *tinted))
+    return value
+
+
+def to_hex(bgr: np.ndarray) -> str:
+    return "#" + bytes(round(float(channel)) for channel in bgr[2::-1]).hex()
+
+
+def _under_a_flash(number: Number, pixels: Picture) -> tuple[tuple[str, ...], float] | None:
+    """The ink and its contrast, if a tint over the whole box could have made them what they are."""
+    colours = pixels.reshape(-1, 3).astype(np.float32)
+    ground = np.median(colours, axis=0)
+    apart = np.linalg.norm(colours - ground, axis=1)
+    ink = np.median(colours[apart >= _INKED * np.quantile(apart, 0.98)], axis=0)
+    contrast = float(np.linalg.norm(ink - ground))
+    left = contrast / number.contrast  # The share of the picture that shows through the tint.
+    tints = [ink - left * to_bgr(colour) for colour in number.colours]
+    if _FAINTEST < left < 1 and any(
+        t.min() > -_SLACK and t.max() < 255 * (1 - left) + _SLACK for t in tints
+    ):
+        return (to_hex(ink),), contrast
+    return None
+
+
+def _read_ink(number: Number, ink: Ink) -> int | None:
+    if np.quantile(ink[::2, ::2], 0.25) > 1 - _WRONG:  # The ground is half ink, and fits any glyph.
+        return None
+    ink = np.pad(ink, _MARGIN)
     glyphs = [
         (name, np.ascontiguousarray(from_template(look)[..., 0]))
         for name, looks in number.glyphs.items()

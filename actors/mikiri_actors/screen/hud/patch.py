@@ -29,6 +29,7 @@ class Patch:
     length: float
     origin: tuple[float, float]
     scale: float
+    is_mirrored: bool = False  # So that every bar grows to the right.
 
     @classmethod
     def cut(cls, image: Image, bar: Bar) -> Self | None:
@@ -44,6 +45,10 @@ class Patch:
         rows = HEIGHT + 2 * (slack + RIM)
         x, y = left - slack * scale, top - (slack + RIM) * scale
 
+        is_mirrored = bar.grows == "left"
+        if is_mirrored:
+            x = right + (slack - columns) * scale
+
         # Slicing first spares OpenCV from copying the whole of an image that is not contiguous.
         x0, y0 = max(0, int(x) - 1), max(0, int(y) - 1)
         near = image[y0 : int(y + rows * scale) + 2, x0 : int(x + columns * scale) + 2]
@@ -53,7 +58,14 @@ class Patch:
         pixels = cv2.warpAffine(near, to_near, (columns, rows), flags=flags)
         if pixels.shape[2] == 4:
             pixels = cv2.cvtColor(pixels, cv2.COLOR_BGRA2BGR)
-        return cls(pixels, slack, length, (x, y), scale)
+        return cls(
+            cv2.flip(pixels, 1) if is_mirrored else pixels,
+            slack,
+            length,
+            (x, y),
+            scale,
+            is_mirrored,
+        )
 
     def line(self, top: int, bottom: int) -> Array:
         """The mean colour of each column, over these rows."""
@@ -62,6 +74,8 @@ class Patch:
     def in_window(self, left: float, top: int, right: float) -> Box:
         """The window's pixels under a bar of the patch."""
         x, y = self.origin
+        if self.is_mirrored:
+            left, right = self.pixels.shape[1] - right, self.pixels.shape[1] - left
         return (
             round(x + left * self.scale),
             round(y + top * self.scale),

@@ -10,6 +10,7 @@ from mikiri_actors.screen.hud.bar import Bar
 from mikiri_actors.screen.hud.colour import GreyPalette, Palette
 from mikiri_actors.screen.hud.empty import find_empty
 from mikiri_actors.screen.hud.fill import Fill, find_fills
+from mikiri_actors.screen.hud.framed import find_framed
 from mikiri_actors.screen.hud.patch import HEIGHT, STRETCH, Box, Image, Patch
 
 _SURE_WIDTH = 6 * HEIGHT  # of a fill that is taken for a bar even where scenery hides its marker
@@ -56,6 +57,9 @@ def _find(image: Image, bar: Bar, palette: Palette) -> Reading | None:
     patch = Patch.cut(image, bar)
     if patch is None:
         return None
+    if bar.marker == "frame":
+        found = find_framed(patch, bar, palette)
+        return _reading(patch, found[0], found[0].left, found[1]) if found else None
     doubtful = []
     for fill in find_fills(patch, palette, centred=bar.grows == "centre"):
         if span := _track_around(patch, bar, fill):

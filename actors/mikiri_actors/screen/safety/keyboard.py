@@ -33,10 +33,16 @@ class Keyboard:
     """
 
     def __init__(
-        self, desktop: Desktop, *, stop_key: str, pause_key: str, dry_run: bool = False
+        self,
+        desktop: Desktop,
+        *,
+        stop_key: str,
+        pause_key: str,
+        takeover_key: str | None = None,
+        dry_run: bool = False,
     ) -> None:
-        self._hotkeys = known_key(stop_key), known_key(pause_key)
-        if len(set(self._hotkeys)) == 1:
+        self._hotkeys = [known_key(key) for key in (stop_key, pause_key, takeover_key) if key]
+        if self._hotkeys[0] == self._hotkeys[1]:
             raise ValueError(f'"{stop_key}" cannot be both the stop key and the pause key.')
         self._desktop = desktop
         self._watchdog = Watchdog(*self._hotkeys)
@@ -61,6 +67,11 @@ class Keyboard:
     @property
     def paused(self) -> bool:
         return bool(self._board.paused)
+
+    @property
+    def taken_over(self) -> bool:
+        """Whether a person holds the key to play."""
+        return bool(self._board.taken_over)
 
     def beat(self) -> None:
         """Says that the host is alive. If the watchdog is not, releases all and raises."""
@@ -94,6 +105,12 @@ class Keyboard:
         """Moves the pointer to these fractions of the window, if the game may be played."""
         return self._may_press() and (self._board.dry_run or self._desktop.point(at))
 
+    def move(self, right: int, down: int) -> bool:
+        """Moves the mouse by so much, if the game may be played."""
+        if (may_move := self._may_press()) and not self._board.dry_run:
+            self._desktop.move(right, down)
+        return may_move
+
     def release_all(self) -> None:
         with ExitStack() as releases:  # One that fails does not keep the others down.
             for key in self.held:
@@ -112,7 +129,7 @@ class Keyboard:
         return key
 
     def _may_press(self) -> bool:
-        if self.stopped or self.paused:
+        if self.stopped or self.paused or self.taken_over:
             return False
         return self._watchdog.is_watching() and self._desktop.has_focus()
 

@@ -34,6 +34,7 @@ class Board(ctypes.Structure):
         ("watchdog_beat", ctypes.c_double),
         ("stopped", ctypes.c_bool),
         ("paused", ctypes.c_bool),
+        ("taken_over", ctypes.c_bool),
         ("dry_run", ctypes.c_bool),
         ("marks", ctypes.c_bool * len(KEYS)),
     )
@@ -48,18 +49,19 @@ class Board(ctypes.Structure):
 class Watchdog:
     """The host's handle on the process, which is listening by the time that this is made."""
 
-    def __init__(self, stop_key: str, pause_key: str) -> None:
+    def __init__(self, *hotkeys: str) -> None:
+        """They are the keys to stop, to pause and, if there is one, to take over."""
         if sys.platform == "win32":
             name = f"mikiri-{secrets.token_hex(16)}"
             self.board = _open_board(name)
-            self._process = _start_on_windows(name, stop_key, pause_key)
+            self._process = _start_on_windows(name, *hotkeys)
         else:
             with tempfile.TemporaryFile() as file:
                 file.truncate(ctypes.sizeof(Board))
                 name = str(file.fileno())
                 self.board = _open_board(name)
                 self._process = _start(
-                    name, stop_key, pause_key, pass_fds=[file.fileno()], start_new_session=True
+                    name, *hotkeys, pass_fds=[file.fileno()], start_new_session=True
                 )
         try:
             self._wait_for_first_beat()
@@ -134,29 +136,31 @@ def _release(board: Board, keys: Input) -> None:
             keys.up(key)
 
 
-def _watch(board: Board, keys: Input, stop_key: str, pause_key: str) -> None:
+def _watch(board: Board, keys: Input, stop_key: str, pause_key: str, *takeover: str) -> None:
     # However the host ends, the system closes its end of the pipe.
     host = threading.Thread(target=os.read, args=(sys.stdin.fileno(), 1), daemon=True)
     host.start()
     while host.is_alive():
-        for key, down in keys.strokes({stop_key, pause_key}):
-            if down and key == stop_key:
+        for key, down in keys.strokes({stop_key, pause_key, *takeover}):
+            if key in takeover:
+                board.taken_over = down
+            elif down and key == stop_key:
                 board.stopped = True
             elif down:
                 board.paused = not board.paused
         board.watchdog_beat = now = time.monotonic()
-        if board.stopped or board.paused or now - board.host_beat > HANG_S:
+        if board.stopped or board.paused or board.taken_over or now - board.host_beat > HANG_S:
             _release(board, keys)
         time.sleep(_POLL_S)
 
 
-def _main(board_name: str, stop_key: str, pause_key: str) -> None:
+def _main(board_name: str, *hotkeys: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # A shutdown, or a kill by name, signals the host and this process together.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("it was terminated"))
     board, keys = _open_board(board_name), open_input()
     try:
-        _watch(board, keys, stop_key, pause_key)
+        _watch(board, keys, *hotkeys)
     finally:
         _release(board, keys)
 

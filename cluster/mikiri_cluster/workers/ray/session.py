@@ -17,6 +17,7 @@ from urllib.parse import urlsplit
 from mikiri_cluster.exit_cleanup import ExitCleanup
 from mikiri_cluster.workers.ray import sweep
 from mikiri_core.errors import MikiriError
+from mikiri_core.process import environment
 
 # Experience and weights go through Redis. Only checkpoints pass through the object store.
 OBJECT_STORE_BYTES = 200 << 20
@@ -46,7 +47,7 @@ def ray_session(address: str | None, resources: dict[str, float]) -> Iterator[No
                 "resources": resources,
                 "_temp_dir": home,
             }
-        with _environment(settings):
+        with environment(settings):
             import ray
 
             cleanup.callback(ray.shutdown, wait_for_processes=True)
@@ -90,18 +91,6 @@ def check_reachable(address: str) -> None:
         socket.create_connection((parts.hostname, parts.port or 0), CONNECT_TIMEOUT_S).close()
     except (OSError, ValueError) as error:
         raise MikiriError(f"Cannot reach Ray at {address}: {error}. Give HOST:PORT.") from error
-
-
-@contextmanager
-def _environment(settings: dict[str, str]) -> Iterator[None]:
-    before = {name: os.environ[name] for name in settings if name in os.environ}
-    os.environ.update(settings)
-    try:
-        yield
-    finally:
-        for name in settings:
-            del os.environ[name]
-        os.environ.update(before)
 
 
 def run_a_task(limit_s: float) -> str:

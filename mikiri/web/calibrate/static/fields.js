@@ -64,6 +64,7 @@ on("review", () => document.querySelectorAll(".live").forEach((each) => each.fil
 const CODES = {
   Escape: "esc", ControlLeft: "ctrlleft", Minus: "-", Equal: "=", BracketLeft: "[", BracketRight: "]", Semicolon: ";",
   Quote: "'", Backquote: "`", Backslash: "\\", Comma: ",", Period: ".", Slash: "/",
+  ControlRight: "ctrlright", ContextMenu: "menu",
 };
 
 // By its place on the keyboard, as a profile names it.
@@ -75,10 +76,10 @@ export const pressedKey = () =>
       if (state.keys.includes(key)) answer(key);
       else say(`A profile cannot use ${event.code ?? "that button"}. Press another key.`, "failed");
     };
-    const named = ({ code }) => CODES[code] ?? code.replace(/^(Key|Digit|Arrow)/, "").toLowerCase();
+    const named = ({ code }) => CODES[code] ?? code.replace(/^(Key|Digit|Arrow)/, "").replace(/^Numpad(?=\D)/, "numpad_").toLowerCase();
     document.activeElement.blur();
     addEventListener("keydown", (event) => take(event, named(event)), { ...until, capture: true });
-    $("hint").addEventListener("pointerdown", (event) => take(event, `mouse_${["left", "middle", "right"][event.button]}`), until);
+    $("hint").addEventListener("pointerdown", (event) => take(event, `mouse_${["left", "middle", "right", "back", "forward"][event.button]}`), until);
   });
 $("hint").oncontextmenu = (event) => event.preventDefault();
 

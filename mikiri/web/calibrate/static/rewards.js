@@ -17,10 +17,11 @@ async function fitBar(known, centred) {
 
 async function lesson(box, icons, known) {
   let hint = icons ? "How many icons are in the box?" : "What does the box say? Type it as it shows.";
+  const others = Object.values(get(["numbers"]) ?? {});
   for (let mood; ; mood = "failed") {
     const text = await typed(hint, box, mood);
     try {
-      return await ask("/api/teach", { shot: state.shot, box, text, icons, known });
+      return await ask("/api/teach", { shot: state.shot, box, text, icons, known, others });
     } catch (error) {
       hint = error.message;
     }

@@ -34,13 +34,13 @@ function showStep(chunk, strip, step) {
   const [low, high] = [Math.min(...values), Math.max(...values)];
   showBars(byId("actions"), chunk.actions.map((name, n) => ({
     name,
-    taken: n === chunk.taken[step],
+    taken: chunk.taken[step].includes(n),
     // Action values lie close together, so their bars span only the worst to the best.
     share: (chunk.draws ? values[n] : 0.05 + (0.95 * (values[n] - low)) / (high - low || 1)) || 0,
     text: chunk.draws ? percent(values[n]) : (values[n]?.toFixed(3) ?? NONE),
   })));
   showBars(byId("readings"), chunk.readings.map(([name, levels]) => ({
-    name, share: levels[step] ?? 0, text: levels[step]?.toFixed(2) ?? "unknown",
+    name, share: Math.min(1, levels[step] ?? 0), text: levels[step]?.toFixed(2) ?? "unknown",
   })));
 }
 

@@ -1,0 +1,1 @@
+"""What may be pressed, what was chosen, and how a person's input is read as choices."""
