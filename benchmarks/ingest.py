@@ -134,11 +134,14 @@ def learn_and_broadcast(folder: RunFolder, clip: Recording) -> Iterator[str]:
     numbers = Hyperparameters(1e-4, config.learner.gamma, (1,) * len(clip.spec.reward_terms))
     trainer.train(sample, numbers, rng)
     began = time.monotonic()
-    samples = sum(trainer.train(sample, numbers, rng).samples for _ in range(10))
+    samples = sum(trainer.train(sample, numbers, rng) for _ in range(10))
+    trainer.finished()
     steps = samples / (time.monotonic() - began) / config.learner.samples_per_step
     yield f"One learner thread ({trainer.hardware}) trains on {steps:,.0f} env steps a second."
 
-    weights = pack_weights(trainer.algorithm.average, 0, WeightsVersion(1, 1))
+    weights = pack_weights(
+        trainer.algorithm.average.arrays(), trainer.algorithm.average.spec, 0, WeightsVersion(1, 1)
+    )
     with fresh_redis() as url:
         store = Store(url, "run")
         publish_weights(store, WeightsVersion(1, 1), weights)

@@ -9,7 +9,6 @@ from typing import TypedDict
 import torch
 
 from mikiri.agent import trained_policy
-from mikiri.reports.video import Video
 from mikiri_actors.envs.base import Emulator
 from mikiri_actors.envs.emulators import open_emulator
 from mikiri_actors.episodes import EPISODES_AT_ONCE, play_episodes
@@ -71,8 +70,11 @@ def evaluate(
         # A waiting PyTorch thread would spin on the cores that the emulators' threads need.
         cleanup.callback(torch.set_num_threads, torch.get_num_threads())
         torch.set_num_threads(1)
-        tick_s = manifest.spec.tick_s
-        film = cleanup.enter_context(closing(Video(Path(video), tick_s))) if video else None
+        film = None
+        if video:
+            from mikiri.reports.video import Video  # It loads FFmpeg, which is slow.
+
+            film = cleanup.enter_context(closing(Video(Path(video), manifest.spec.tick_s)))
 
         def open_env(number: int) -> Emulator:
             camera = film.add if film and number == 0 else None

@@ -1,7 +1,6 @@
 """From what the user typed to a run's config and folder."""
 
 import re
-import shutil
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -16,6 +15,7 @@ from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_core.config.run import GYM, REAL_GAME, BudgetConfig, Config
 from mikiri_core.config.schema import Key, flat, merged, nested, read_toml
 from mikiri_core.errors import MikiriError
+from mikiri_core.gpu_check import find_gpu
 from mikiri_core.spec import EnvSpec
 from mikiri_learner.algorithms import checked_config
 
@@ -128,7 +128,9 @@ def request(
         wish = checked_config(merged(shipped, *layers, overrides), _SOURCE)
         kind, algo = wish.env.id.rpartition(":")[0].partition(":")[0] or "ale", wish.learner.algo
         is_ahead = "head-start" if head_start is not None else ""
-        gpu = "gpu" if kind == "ale" and wish.cluster.device != "cpu" and _has_gpu() else ""
+        gpu = (
+            "gpu" if kind == "ale" and wish.cluster.device != "cpu" and find_gpu().is_usable else ""
+        )
         base = merged(presets.layers(kind, is_ahead, algo, f"{kind}-{algo}", gpu), shipped)
     layers.append(dict(overrides))
     values = merged(base, *layers)
@@ -172,15 +174,6 @@ def profile_of(target: str, config: Config) -> str:
     if is_file(target) and _is_profile(target):
         return str(Path(target).absolute())
     return config.env.id.removeprefix(REAL_GAME)
-
-
-def _has_gpu() -> bool:
-    # PyTorch takes seconds to import, so only a machine with NVIDIA's driver asks it.
-    if not shutil.which("nvidia-smi"):
-        return False
-    import torch
-
-    return torch.cuda.is_available()
 
 
 def _is_profile(target: str) -> bool:

@@ -18,6 +18,7 @@ from mikiri_cluster.run_folder.status import Launch, Status
 from mikiri_cluster.workers.pool import Hosting
 from mikiri_core.config.run import Config
 from mikiri_core.errors import MikiriError
+from mikiri_core.gpu_check import find_gpu
 from mikiri_core.recording import Recording
 from mikiri_core.spec import EnvSpec
 
@@ -77,6 +78,8 @@ def train(
     request.refuse_ignored(spec, has_own_redis=not redis_url)
     for recording in recordings:
         spec.check_carry(recording.spec, recording.name)
+    if config.cluster.device == "auto" and not ray and (gpu := find_gpu()).problem:
+        notes += [f"The CPU will train, since {gpu.problem}. {gpu.cure}"]
     launch = Launch(
         settings=config.model_dump(mode="json"),
         asked=request.asked,

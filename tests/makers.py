@@ -9,6 +9,7 @@ from mikiri_core.chunk import ChosenBy, Chunk, ChunkCodec, End, Episode, Weights
 from mikiri_core.config.run import NetworkConfig
 from mikiri_core.config.schema import merged
 from mikiri_core.networks.network import first_network
+from mikiri_core.policy import pack_weights
 from mikiri_core.recording import Recording
 from mikiri_core.spec import ActionGroup, Decision, EnvSpec, Image, Manifest, Reading
 from mikiri_learner.algorithms import algorithm_of, checked_config, new_manifest
@@ -122,3 +123,7 @@ def cue_demo(config, episodes=20):
         builder.observe(observation)
         env.act(observation.images[0][:, 0, 6::12, 0].argmax(1)[:, None])
     return Recording("demo", env.spec, list(map(ChunkCodec(env.spec).encode, chunks)))
+
+
+def packed(network, epsilon, version):
+    return pack_weights(network.arrays(), network.spec, epsilon, version)

@@ -12,13 +12,13 @@ from torch import Tensor
 
 from mikiri_core.chunk import WeightsVersion
 from mikiri_core.config.run import NetworkConfig
-from mikiri_core.device import CPU, Capture, eagerly, uses_bf16
+from mikiri_core.device import CPU, Capture, Download, capture_for, upload, uses_bf16
 from mikiri_core.networks.carry import load_carried
 from mikiri_core.networks.encoders import ImageEncoder
 from mikiri_core.networks.inputs import ObservationBatch
 from mikiri_core.networks.network import Network, Outputs
-from mikiri_core.spec import Decision, Head, Manifest, Observation
-from mikiri_core.tensors import pack, prefixed, under, unpack_for
+from mikiri_core.spec import Decision, EnvSpec, Head, Manifest, Observation
+from mikiri_core.tensors import Arrays, pack, prefixed, under, unpack_for
 
 PerChoice = Float[Tensor, "*B groups most"]
 
@@ -36,7 +36,7 @@ class Acting(Protocol):
 
 
 def pack_weights(
-    network: Network, epsilon: float, version: WeightsVersion, reward_scale: float = 1
+    arrays: Arrays, spec: EnvSpec, epsilon: float, version: WeightsVersion, reward_scale: float = 1
 ) -> bytes:
     """What `Policy.load` reads."""
     rest: dict[str, ArrayLike] = {
@@ -44,7 +44,7 @@ def pack_weights(
         "version": version,
         "reward_scale": reward_scale,
     }
-    return pack(prefixed("network", network.arrays()) | rest | {"spec": network.spec.fingerprint})
+    return pack(prefixed("network", arrays) | rest | {"spec": spec.fingerprint})
 
 
 class Policy:
@@ -57,7 +57,7 @@ class Policy:
         precision: str,
         seed: int,
         device: torch.device = CPU,
-        capture: Capture = eagerly,
+        capture: Capture | None = None,
     ) -> None:
         network = Network(manifest, algorithm.heads(manifest.network), uses_bf16(precision, device))
         self.network = network.to(device).requires_grad_(False)
@@ -68,7 +68,8 @@ class Policy:
         self.epsilon = 1.0
         self.reward_scale = 1.0  # What rewards were multiplied by, for the values that it holds.
         self.version: WeightsVersion | None = None
-        self._manifest, self._device, self._capture = manifest, device, capture
+        self._manifest, self._device = manifest, device
+        self._capture = capture or capture_for(device)
         self._rng = np.random.default_rng(seed)
         self._start_afresh(0)
 
@@ -99,19 +100,19 @@ class Policy:
         if len(is_first) != len(self._state):
             assert is_first.all()
             self._start_afresh(len(is_first))
-        self._push(ObservationBatch.of(observation.images, observation.readings), is_first)
+        self._push(self._uploaded(observation.images, observation.readings), is_first)
         mask = self._allowed
         if observation.mask is not None:
             mask = self.network.choices.grouped(self._tensor(observation.mask, bool))
         # The largest of p / E, for exponential E, is a draw from p.
         noise = 1 / (self._rng.standard_exponential(mask.shape) + 1e-30)
-        actions, log_probs, state = self._step(
+        decided = self._step(
             self._tensor(previous_actions, np.int64),
             mask,
             self._tensor(noise),
             self._tensor(self.epsilon),
         )
-        return Decision(*(each.cpu().numpy() for each in (actions, log_probs, state)))
+        return Decision(*Download(decided).wait())
 
     def keep(self, rows: Sequence[int]) -> None:
         """Goes on with only these environments."""
@@ -133,9 +134,8 @@ class Policy:
             previous_actions = np.tile(spec.idle_action, (rows, steps, 1))
         if state is None or state.shape[1] != size:
             state = np.zeros((rows, size), np.float32)
-        tensors = (part.to(self._device) for part in ObservationBatch.of(images, readings).tensors)
         outputs, _ = self.network(
-            ObservationBatch.of_tensors(*tensors),
+            self._uploaded(images, readings),
             self._tensor(previous_actions, np.int64),
             self._tensor(state),
         )
@@ -173,5 +173,9 @@ class Policy:
         self._allowed = self.network.choices.exists.repeat(len(state), 1, 1)
         self._step = self._capture(self._decide)
 
+    def _uploaded(self, images: tuple[np.ndarray, ...], readings: np.ndarray) -> ObservationBatch:
+        parts = ObservationBatch.of(images, readings).tensors
+        return ObservationBatch.of_tensors(*(upload(part.numpy(), self._device) for part in parts))
+
     def _tensor(self, values: ArrayLike, dtype: type = np.float32) -> Tensor:
-        return torch.from_numpy(np.array(values, dtype)).to(self._device)
+        return upload(np.array(values, dtype), self._device)

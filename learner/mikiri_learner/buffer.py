@@ -10,26 +10,33 @@ from torch import Tensor
 
 from mikiri_core.chunk import CHUNK_STEPS, ChosenBy, Chunk, End
 from mikiri_core.config.run import Config
-from mikiri_core.networks.inputs import ObservationBatch
+from mikiri_core.device import CPU, upload
+from mikiri_core.networks.inputs import ObservationBatch, block_shape, cut_into_blocks
 from mikiri_core.networks.network import Network
+from mikiri_core.spec import EnvSpec
 from mikiri_learner.batch import Batch, Steps
+
+# Decoded steps gain a CPU little, and a real game may need its GPU's memory.
+MODEST_BYTES = 450e6
+SHARE_OF_FREE_GPU = 0.5
+# An episode's last chunk is short, and still takes a whole slot.
+_SPARE_SLOTS = 1.2
 
 
 class Buffer:
-    """Each chunk has a slot in a fixed set of tensors. The one least lately used makes room."""
+    """Each chunk has a slot: a row of bytes, which one copy fills. The least lately used goes."""
 
     def __init__(self, network: Network, config: Config, device: torch.device) -> None:
-        self._spec, self._choices, self._state_size = (
-            network.spec,
-            network.choices,
-            network.state_size,
-        )
-        self._config = config.learner
-        slot_bytes = sum(tensor.nbytes for tensor in self._allocate(1, device))
-        fitting = int(config.cluster.buffer_megabytes * 1e6 // slot_bytes)
-        self.capacity = max(config.learner.round_chunks, fitting)
+        self._spec, self._choices = network.spec, network.choices
+        self._state_size, self._config = network.state_size, config.learner
+        self._layout = layout = _slot_layout(network.spec, network.state_size)
+        self.capacity = max(config.learner.round_chunks, _slots(config, device, layout.itemsize))
         # A page that is never written takes no memory, so a small replay costs only its own size.
-        self._allocate(self.capacity, device)
+        self._rows = torch.empty(self.capacity, layout.itemsize, dtype=torch.uint8, device=device)
+        self._rows[0] = 0  # The trainer rehearses on it before any chunk has come.
+        self._fields = {name: _field(self._rows, layout, name) for name in layout.names or ()}
+        images = (self._fields.pop(f"image{n}") for n in range(len(self._spec.images)))
+        self._observations = ObservationBatch(tuple(images), self._fields.pop("readings"))
         self.lengths = np.zeros(self.capacity, np.int64)  # By slot, and kept off the device.
         self._slots: OrderedDict[int, int] = OrderedDict()
         self._freed: list[int] = []
@@ -61,13 +68,11 @@ class Buffer:
             self.discard(next(iter(self._slots)))
         slot = self._slots[key] = self._freed.pop() if self._freed else len(self._slots)
         self.lengths[slot] = len(chunk)
-        observations = ObservationBatch.of(chunk.images, chunk.readings)
-        for tensor, given in zip(self._observations.tensors, observations.tensors, strict=True):
-            tensor[slot, : len(given)] = given
-            tensor[slot, len(given) :] = 0
+        row = np.zeros(1, self._layout)
+        row["masks"] = True
         for name, values in self._fields_of(chunk).items():
-            tensor = self._fields[name][slot]
-            tensor.copy_(torch.from_numpy(_padded(values, len(tensor), fill=name == "masks")))
+            row[name][0, : len(values)] = values
+        self._rows[slot] = upload(row.view(np.uint8), self._rows.device)
 
     def gather(
         self,
@@ -106,6 +111,8 @@ class Buffer:
         # A recording has no state. A GRU's lies within ±1, and a larger one could overflow a loss.
         state = chunk.state.clip(-1, 1) if len(chunk.state) == self._state_size else chunk.state[:0]
         return {
+            **{f"image{n}": cut_into_blocks(image) for n, image in enumerate(chunk.images)},
+            "readings": chunk.readings,
             "actions": chunk.previous_actions,
             "masks": chunk.masks,
             "log_probs": chunk.log_probs,
@@ -120,30 +127,40 @@ class Buffer:
             "state": state,
         }
 
-    def _allocate(self, slots: int, device: torch.device) -> list[Tensor]:
-        spec, steps = self._spec, CHUNK_STEPS
-        groups, terms = len(spec.actions), len(spec.reward_terms)
 
-        def empty(dtype: torch.dtype, *shape: int) -> Tensor:
-            return torch.empty(slots, *shape, dtype=dtype, device=device)
-
-        self._observations = ObservationBatch.empty(spec, slots, spec.stack + steps, device)
-        self._fields = {
-            "actions": empty(torch.int64, steps + 1, groups),
-            "masks": empty(torch.bool, steps + 1, len(spec.choices)),
-            "log_probs": empty(torch.float32, steps, groups),
-            "chosen_by": empty(torch.uint8, steps, groups),
-            "rewards": empty(torch.float32, steps, terms),
-            "life_lost": empty(torch.bool, steps),
-            "is_terminal": empty(torch.bool, steps),
-            "is_step": empty(torch.bool, steps),
-            "is_unknown": empty(torch.bool, terms),
-            "state": empty(torch.float32, self._state_size),
-        }
-        return [*self._observations.tensors, *self._fields.values()]
+def _slots(config: Config, device: torch.device, slot_bytes: int) -> int:
+    if (megabytes := config.cluster.buffer_megabytes) != "auto":
+        return int(megabytes * 1e6 // slot_bytes)
+    if device == CPU or config.env.is_real_game:
+        return int(MODEST_BYTES // slot_bytes)
+    steps = min(config.replay.steps, config.budget.steps or config.replay.steps)
+    fitting = SHARE_OF_FREE_GPU * torch.cuda.mem_get_info()[0] // slot_bytes
+    return int(min(fitting, max(MODEST_BYTES // slot_bytes, _SPARE_SLOTS * steps / CHUNK_STEPS)))
 
 
-def _padded(values: np.ndarray, length: int, fill: int) -> np.ndarray:
-    padded = np.full((length, *values.shape[1:]), fill, values.dtype)
-    padded[: len(values)] = values
-    return padded
+def _slot_layout(spec: EnvSpec, state_size: int) -> np.dtype:
+    steps, seen = CHUNK_STEPS, spec.stack + CHUNK_STEPS
+    groups, terms = len(spec.actions), len(spec.reward_terms)
+    fields: list[tuple[str, str, tuple[int, ...]]] = [
+        ("actions", "i8", (steps + 1, groups)),
+        ("readings", "f4", (seen, spec.readings_size)),
+        ("log_probs", "f4", (steps, groups)),
+        ("rewards", "f4", (steps, terms)),
+        ("state", "f4", (state_size,)),
+        *((f"image{n}", "u1", (seen, *block_shape(*i.shape))) for n, i in enumerate(spec.images)),
+        ("masks", "?", (steps + 1, len(spec.choices))),
+        ("chosen_by", "u1", (steps, groups)),
+        ("life_lost", "?", (steps,)),
+        ("is_terminal", "?", (steps,)),
+        ("is_step", "?", (steps,)),
+        ("is_unknown", "?", (terms,)),
+    ]
+    return np.dtype(fields, align=True)
+
+
+def _field(rows: Tensor, layout: np.dtype, name: str) -> Tensor:
+    """A view of one field of every row."""
+    assert layout.fields
+    field, offset = layout.fields[name][:2]
+    kind = torch.from_numpy(np.zeros(0, field.base)).dtype
+    return rows[:, offset : offset + field.itemsize].view(kind).view(len(rows), *field.shape)

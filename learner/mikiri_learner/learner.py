@@ -1,13 +1,16 @@
 """The training loop: read, pay what is owed in samples, publish."""
 
+import logging
 import time
 from contextlib import suppress
 
 import numpy as np
 
-from mikiri_core.chunk import Chunk, ChunkCodec, WeightsVersion
+from mikiri_core.chunk import Chunk, ChunkCodec
 from mikiri_core.config.run import Config
-from mikiri_core.policy import pack_weights
+from mikiri_core.device import CPU, naming_a_full_gpu, pick_device
+from mikiri_core.errors import MikiriError
+from mikiri_core.gpu_check import CURE
 from mikiri_core.seeds import derive_seed
 from mikiri_core.spec import Manifest
 from mikiri_learner import schedules
@@ -20,16 +23,16 @@ from mikiri_learner.messages import (
     Problem,
     Report,
 )
+from mikiri_learner.publisher import Publisher
 from mikiri_learner.rate_limiter import RateLimiter
 from mikiri_learner.sampler import Sampler
 from mikiri_learner.trainer import Hyperparameters, Trainer
 from mikiri_replay.replay import Replay
-from mikiri_replay.run_state import publish_weights, stored_version
 from mikiri_replay.store import ReplayDown, Store, producer_of
 
-# ε travels with the weights, so they also go out while there are no updates.
-PUBLISH_STEPS = 2048
 LAST_READS_S = 5
+
+log = logging.getLogger("mikiri")
 
 
 class Learner:
@@ -42,12 +45,11 @@ class Learner:
         command: LearnerCommand,
         init: LearnerInit,
     ) -> None:
-        self.trainer = Trainer(config, manifest)
+        self.trainer = _proven_trainer(config, manifest)
         if init.checkpoint:
             self.trainer.restore(init.checkpoint)
         self.env_steps = command.saved.env_steps
         self._config = config
-        self._store = store
         spec = manifest.spec
         codec = ChunkCodec(spec, manifest.earlier_specs)
         self._replay = Replay(store, codec, config.replay, command.saved.cursors)
@@ -59,13 +61,15 @@ class Learner:
         self._imitation_updates = samples // config.learner.batch_size
         self._rng = np.random.default_rng(derive_seed(config.seed, start))
         self._wall_s = self._checkpointed_at = command.wall_s
-        self._version = WeightsVersion(start, 0)
-        self._published_at = self.env_steps, self.trainer.updates
+        self._publisher = Publisher(config, self.trainer, store, start)
         self._episodes: list[FinishedEpisode] = []
         self._problems: list[Problem] = []
         self._clips = Clips(spec, config.env.count)
-        self._limiter = RateLimiter(config)
+        self._limiter = RateLimiter(config, on_gpu := self.trainer.device != CPU)
+        # With one round running while the next is prepared, a GPU never waits.
+        self._rounds_ahead = int(on_gpu and self._limiter.duty == 1)
 
+    @naming_a_full_gpu()
     def step(self) -> bool:
         """Trains one round if one is owed, and otherwise reads. False if there was nothing."""
         if self.budget_spent >= 1:
@@ -76,16 +80,17 @@ class Learner:
                 return self._train()
             must_train = self._limiter.owes_a_round and not self._limiter.must_read
             worked = self._train() if must_train else self._read()
-            self._publish_if_due()
+            self._publisher.publish_if_due(self.env_steps)
         except ReplayDown:
             return False
         return worked
 
+    @naming_a_full_gpu()
     def use_spare_time(self) -> bool:
         """Trains a round that is not owed. Call it only when `step` found nothing to do."""
         with suppress(ReplayDown):
             if self.budget_spent < 1 and self._limiter.allows_a_round and self._train():
-                self._publish_if_due()
+                self._publisher.publish_if_due(self.env_steps)
                 return True
         return False
 
@@ -158,21 +163,26 @@ class Learner:
         rate = schedules.learning_rate(config, self.budget_spent)
         rate = schedules.ramped(config, rate, trainer.learning_rate, trainer.updates)
         numbers = Hyperparameters(rate, config.gamma, trainer.reward_scale.scaled_reward_weights)
-        samples, errors = trainer.train(sample, numbers, self._rng)
-        self._sampler.learn(sample, errors)
+        samples = trainer.train(sample, numbers, self._rng)
+        for trained in trainer.finished(leaving=self._rounds_ahead):
+            self._sampler.learn(*trained)
         self._limiter.trained(samples, time.monotonic() - began)
         return True
 
-    def _publish_if_due(self) -> None:
-        steps, updates = self._published_at
-        if (
-            self.trainer.updates - updates >= self._config.learner.publish_updates
-            or self.env_steps - steps >= PUBLISH_STEPS
-            or stored_version(self._store) != self._version
-        ):
-            self._version = self._version._replace(number=self._version.number + 1)
-            epsilon = schedules.epsilon(self._config.explore, self.env_steps)
-            network, scale = self.trainer.algorithm.average, self.trainer.reward_scale.factor
-            weights = pack_weights(network, epsilon, self._version, scale)
-            publish_weights(self._store, self._version, weights)
-            self._published_at = self.env_steps, self.trainer.updates
+
+def _proven_trainer(config: Config, manifest: Manifest) -> Trainer:
+    """On a GPU only if a real round runs there."""
+    if pick_device(config.cluster.device) == CPU:
+        return Trainer(config, manifest)
+    try:
+        with naming_a_full_gpu():
+            trainer = Trainer(config, manifest)
+            trainer.rehearse()
+    except RuntimeError as error:
+        problem = f"PyTorch cannot train on the GPU: {str(error).splitlines()[0].rstrip('.')}."
+        if config.cluster.device == "cuda":
+            raise MikiriError(f"{problem} {CURE}") from error
+        log.warning(f"The CPU will train, since {problem} {CURE}")
+        cluster = config.cluster.model_copy(update={"device": "cpu"})
+        return Trainer(config.model_copy(update={"cluster": cluster}), manifest)
+    return trainer

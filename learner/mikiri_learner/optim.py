@@ -1,5 +1,6 @@
 """The optimisers. Each reads its rate from a tensor, so that its step can be replayed."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -19,18 +20,26 @@ _QUINTIC = 3.4445, -4.7750, 2.0315
 _ADAM_RMS = 0.2
 # After this many steps, Adam's bias correction is 1.
 _LONG_AGO = 1e4
+_SMALL_ROWS = 128
 
 
-def orthogonalised(matrix: Float[Tensor, "rows columns"]) -> Float[Tensor, "rows columns"]:
-    """Newton-Schulz iteration. It is rough: singular values end between about 0.7 and 1.2."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalised(matrix.T).T
+def orthogonalised(matrices: Float[Tensor, "N rows columns"]) -> Float[Tensor, "N rows columns"]:
+    """Newton-Schulz iteration. It is rough: singular values end between about 0.7 and 1.2.
+
+    It is fastest with no more rows than columns. Rows and columns of zeros change nothing.
+    """
     a, b, c = _QUINTIC
-    x: Tensor = matrix / (matrix.norm() + 1e-7)
+    x: Tensor = matrices / (torch.linalg.matrix_norm(matrices, keepdim=True) + 1e-7)
     for _ in range(ITERATIONS):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
     return x
+
+
+def _as_matrix(weight: Tensor) -> Float[Tensor, "short long"]:
+    """A view. Channels go last, as they lie in memory."""
+    matrix = weight.movedim(1, -1).view(len(weight), -1)
+    return matrix if matrix.shape[0] <= matrix.shape[1] else matrix.T
 
 
 class Muon(Optimizer):
@@ -39,21 +48,43 @@ class Muon(Optimizer):
     PyTorch's own takes no convolutions, and always works in bf16, which most CPUs only emulate.
     """
 
-    def __init__(self, weights: Iterable[Tensor], lr: Tensor, dtype: torch.dtype) -> None:
-        super().__init__(weights, {"lr": lr, "dtype": dtype})
+    def __init__(
+        self, weights: Iterable[Tensor], lr: Tensor, decay: float, dtype: torch.dtype
+    ) -> None:
+        super().__init__(weights, {"lr": lr, "decay": decay, "dtype": dtype})
+        self._batches: defaultdict[object, list[Tensor]] = defaultdict(list)
         for weight in self.param_groups[0]["params"]:
             self.state[weight]["momentum"] = torch.zeros_like(weight)
+            # A GPU's time goes into starting kernels, so there small matrices are padded into one.
+            shape = _as_matrix(weight).shape
+            is_padded = weight.is_cuda and shape[0] <= _SMALL_ROWS
+            self._batches[None if is_padded else shape].append(weight)
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         (group,) = self.param_groups
-        for weight in group["params"]:
-            momentum = self.state[weight]["momentum"].lerp_(weight.grad, 1 - MOMENTUM)
-            # Channels go last, as they lie in memory, so flattening a kernel copies nothing.
-            ahead = weight.grad.lerp(momentum, MOMENTUM).movedim(1, -1)
-            update = orthogonalised(ahead.flatten(1).to(group["dtype"]))
-            scale = _ADAM_RMS * max(update.shape) ** 0.5
-            weight.movedim(1, -1).addcmul_(update.reshape(ahead.shape), group["lr"], value=-scale)
+        weights = group["params"]
+        grads, momenta = [w.grad for w in weights], [self.state[w]["momentum"] for w in weights]
+        torch._foreach_lerp_(momenta, grads, 1 - MOMENTUM)
+        updates = dict(zip(weights, torch._foreach_lerp(grads, momenta, MOMENTUM), strict=True))
+        for batch in self._batches.values():
+            _orthogonalise([_as_matrix(updates[weight]) for weight in batch], group["dtype"])
+        steps = list(updates.values())
+        torch._foreach_mul_(steps, [_ADAM_RMS * _as_matrix(w).shape[1] ** 0.5 for w in weights])
+        if group["decay"]:
+            torch._foreach_add_(steps, weights, alpha=group["decay"])
+        torch._foreach_mul_(steps, group["lr"])
+        torch._foreach_sub_(weights, steps)
+
+
+def _orthogonalise(matrices: list[Tensor], dtype: torch.dtype) -> None:
+    """In place, and all in one batch."""
+    rows, columns = (max(sizes) for sizes in zip(*(each.shape for each in matrices), strict=True))
+    padded = matrices[0].new_zeros(len(matrices), rows, columns, dtype=dtype)
+    for place, matrix in zip(padded, matrices, strict=True):
+        place[: len(matrix), : matrix.shape[1]] = matrix
+    for place, matrix in zip(orthogonalised(padded), matrices, strict=True):
+        matrix.copy_(place[: len(matrix), : matrix.shape[1]])
 
 
 def _adam(weights: list[Tensor], first_step: float = 0, **options: Any) -> Adam:
@@ -67,7 +98,8 @@ def _adam(weights: list[Tensor], first_step: float = 0, **options: Any) -> Adam:
     return adam
 
 
-def _optimisers_of(tower: Tower, kind: str, bf16: bool) -> dict[str, Optimizer]:
+def _optimisers_of(tower: Tower, config: LearnerConfig, bf16: bool) -> dict[str, Optimizer]:
+    kind = config.optimiser
     weights: list[Tensor] = list(tower.parameters())
     if kind == "rmsprop":
         # It is Adam with no momentum and no bias correction. PyTorch's own calls `.item()`.
@@ -77,7 +109,12 @@ def _optimisers_of(tower: Tower, kind: str, bf16: bool) -> dict[str, Optimizer]:
     heads = set(tower.heads.parameters())
     inner = dict.fromkeys(weight for weight in weights if weight.ndim > 1 and weight not in heads)
     return {
-        "muon": Muon(inner, weights[0].new_zeros(()), torch.bfloat16 if bf16 else torch.float32),
+        "muon": Muon(
+            inner,
+            weights[0].new_zeros(()),
+            config.weight_decay,
+            torch.bfloat16 if bf16 else torch.float32,
+        ),
         "adam": _adam([weight for weight in weights if weight not in inner], eps=1e-5),
     }
 
@@ -91,7 +128,7 @@ class Optimisers:
             (kind, optimiser, share)
             for tower, share in ((network.main, 1.0), (network.critic, config.critic_rate))
             if tower
-            for kind, optimiser in _optimisers_of(tower, config.optimiser, bf16).items()
+            for kind, optimiser in _optimisers_of(tower, config, bf16).items()
         ]
 
     def step(self, learning_rate: Float[Tensor, ""]) -> None:

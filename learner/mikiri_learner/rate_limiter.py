@@ -7,12 +7,16 @@ from mikiri_core.chunk import CHUNK_STEPS
 from mikiri_core.config.run import Config
 
 READ_EVERY_S = 1
+# A real game may draw on the same card. Short rounds this far apart fit between its frames.
+DUTY_BESIDE_A_GAME = 0.15
 
 
 class RateLimiter:
     """Each step that is read adds to a debt, which actors wait for, and to an allowance."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, on_gpu: bool) -> None:
+        auto = DUTY_BESIDE_A_GAME if on_gpu and config.env.is_real_game else 1
+        self.duty = auto if config.cluster.duty == "auto" else config.cluster.duty
         self._config = config
         self._round = config.learner.round_chunks * CHUNK_STEPS
         most_steps = 2 * config.unread_chunks * CHUNK_STEPS
@@ -48,7 +52,7 @@ class RateLimiter:
     def trained(self, samples: int, took_s: float) -> None:
         self._debt = max(self._debt - samples, -self._round)
         self._spare = max(self._spare - samples, -self._round)
-        self._rests_until = time.monotonic() + took_s * (1 / self._config.cluster.duty - 1)
+        self._rests_until = time.monotonic() + took_s * (1 / self.duty - 1)
 
     def forgive(self) -> None:
         self._debt = self._spare = 0

@@ -1,15 +1,25 @@
 """Trains an algorithm's networks on the buffer, a round at a time, and checkpoints them."""
 
+from collections import deque
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import torch
 from jaxtyping import Float, Int
+from numpy.random import Generator, default_rng
 from torch import Tensor
 
 from mikiri_core.chunk import CHUNK_STEPS
 from mikiri_core.config.run import Config
-from mikiri_core.device import Capture, CudaGraph, eagerly, pick_device, uses_bf16
+from mikiri_core.device import (
+    Capture,
+    CudaGraph,
+    Download,
+    capture_for,
+    pick_device,
+    upload,
+    uses_bf16,
+)
 from mikiri_core.errors import MikiriError
 from mikiri_core.networks.carry import load_carried
 from mikiri_core.networks.encoders import Standardiser
@@ -36,14 +46,16 @@ class Hyperparameters(NamedTuple):
 
 
 class Trained(NamedTuple):
-    samples: int
+    sample: Sample
     errors: Float[np.ndarray, "B"]  # The root mean square of each chunk's.
 
 
 class Trainer:
+    """A GPU works on a round while its caller goes on, so results come from `finished`."""
+
     def __init__(self, config: Config, manifest: Manifest, capture: Capture | None = None) -> None:
         self._config, self._manifest = config.learner, manifest
-        self._device = device = pick_device(config.cluster.device)
+        self.device = device = pick_device(config.cluster.device)
         bf16 = uses_bf16(config.cluster.precision, device)
         self.hardware = f"{device.type}, {'bf16' if bf16 else 'fp32'}"
         algorithm = algorithm_of(manifest)
@@ -59,35 +71,50 @@ class Trainer:
         self.loss: float | None = None
         self._optimisers = Optimisers(network, config.learner, bf16)
         self._span = span_length(config.learner.batch_size, bool(network.state_size))
-        uses_graphs = config.cluster.cuda_graphs and device.type == "cuda"
-        self._replayable_round = (capture or (CudaGraph if uses_graphs else eagerly))(self._round)
+        self._replayable_round = (capture or capture_for(device))(self._round)
+        self._running: deque[tuple[Sample, Download]] = deque()
 
-    def train(self, sample: Sample, numbers: Hyperparameters, rng: np.random.Generator) -> Trained:
-        """Chance is drawn and results are read here, so that the round itself can be replayed."""
-        config, lengths = self._config, self.buffer.lengths[sample.slots]
+    def rehearse(self) -> None:
+        """Proves the device with rounds that leave no trace, and has their graph recorded."""
+        count, before = self._config.round_chunks, self.checkpoint()
+        blank = Sample(np.zeros(count, np.int64), np.ones(count, np.float32))
+        numbers = Hyperparameters(0, 0, self.reward_scale.scaled_reward_weights)
+        for _ in range(CudaGraph.WARM_UP_CALLS + 1):
+            results, _ = self._begin(blank, np.full(count, CHUNK_STEPS), numbers, default_rng(0))
+        results.wait()
+        self.restore(before)
+
+    def train(self, sample: Sample, numbers: Hyperparameters, rng: Generator) -> int:
+        """Begins a round, and returns how many samples it has."""
         if not self.updates:
             self._standardise(sample)
-        shifts = rng.integers(-config.shift, config.shift + 1, (len(lengths), 2))
-        minibatches = shuffled_minibatches(lengths, config.batch_size, self._span, rng)
-        floats = (np.array(each, np.float32) for each in numbers)
-        inputs = sample.slots, sample.importance, shifts, minibatches, *floats
-        loss, is_finite, errors = self._replayable_round(
-            *(torch.as_tensor(each, device=self._device) for each in inputs)
-        )
-        if not is_finite:
-            raise MikiriError(
-                "Training diverged: the loss is not finite. The last checkpoint is sound;"
-                " go on from it with a lower learner.learning_rate."
-            )
-        self.loss, before = loss.item(), self.updates
+        lengths, before = self.buffer.lengths[sample.slots], self.updates
+        results, minibatches = self._begin(sample, lengths, numbers, rng)
+        self._running.append((sample, results))
         self.updates += len(minibatches)
         self.algorithm.after_round(range(before + 1, self.updates + 1))
         row, step = np.divmod(minibatches, CHUNK_STEPS)
         samples = int((step < lengths[row]).sum())
         self.samples, self.learning_rate = self.samples + samples, numbers.learning_rate
-        return Trained(samples, errors.cpu().numpy())
+        return samples
+
+    def finished(self, leaving: int = 0) -> list[Trained]:
+        """Waits until only this many rounds are still running."""
+        done = []
+        while len(self._running) > leaving:
+            sample, results = self._running.popleft()
+            loss, is_finite, errors = results.wait()
+            if not is_finite:
+                raise MikiriError(
+                    "Training diverged: the loss is not finite. The last checkpoint is sound;"
+                    " go on from it with a lower learner.learning_rate."
+                )
+            self.loss = float(loss)
+            done.append(Trained(sample, errors))
+        return done
 
     def checkpoint(self) -> bytes:
+        self.finished()
         values = prefixed("optimiser", self._optimisers.arrays())
         for name, network in self.algorithm.networks().items():
             values |= prefixed(name, network.arrays())
@@ -112,6 +139,18 @@ class Trainer:
         if "reward_peaks" in arrays:
             terms = spec.reward_terms, self._manifest.spec.reward_terms
             self.reward_scale.peaks = by_name(arrays["reward_peaks"], *terms)
+
+    def _begin(
+        self, sample: Sample, lengths: np.ndarray, numbers: Hyperparameters, rng: Generator
+    ) -> tuple[Download, Int[np.ndarray, "updates spans span"]]:
+        """Chance is drawn here, so that the round itself can be replayed."""
+        config = self._config
+        shifts = rng.integers(-config.shift, config.shift + 1, (len(lengths), 2))
+        minibatches = shuffled_minibatches(lengths, config.batch_size, self._span, rng)
+        floats = (np.array(each, np.float32) for each in numbers)
+        inputs = sample.slots, sample.importance, shifts, minibatches, *floats
+        results = self._replayable_round(*(upload(each, self.device) for each in inputs))
+        return Download(results), minibatches
 
     def _standardise(self, sample: Sample) -> None:
         for network in self.algorithm.networks().values():

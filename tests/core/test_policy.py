@@ -3,11 +3,11 @@ import pytest
 import torch
 
 from mikiri_core.chunk import WeightsVersion
-from mikiri_core.policy import Policy, pack_weights
+from mikiri_core.policy import Policy
 from mikiri_core.spec import Observation
 from mikiri_learner.algorithms import algorithm_of, make_policy
 from tests.core.test_network import unrolled
-from tests.makers import MANIFEST, RICH, make_chunk, make_manifest, make_network, make_spec
+from tests.makers import MANIFEST, RICH, make_chunk, make_manifest, make_network, make_spec, packed
 from tests.replaying import Traced
 
 VERSION = WeightsVersion(3, 9)
@@ -18,7 +18,7 @@ def test_a_policy_plays_the_best_action_of_the_weights_that_it_loaded():
     chunk.images[0][:2], chunk.readings[:2] = chunk.images[0][2], chunk.readings[2]
     network.main.heads["q"].bias.data -= unrolled(network, chunk)["q"].detach().mean((0, 1))
     policy = make_policy(MANIFEST, "fp32", seed=0)
-    policy.load(pack_weights(network, 0.0, VERSION))
+    policy.load(packed(network, 0.0, VERSION))
     actions = [
         policy.act(
             Observation((frame[None],), readings[None]), [[0]], np.array([not t])
@@ -70,7 +70,7 @@ def test_a_traced_policy_replays_with_new_observations_weights_and_epsilon(algo,
     traced = Policy(manifest, algorithm_of(manifest), precision, 0, capture=Traced)
     previous = np.zeros((6, 2), int)
     for step, epsilon in enumerate([1, 0.9, 0, 0.5, 0.1, 0.7]):
-        weights = pack_weights(make_network(manifest, seed=step), epsilon, VERSION)
+        weights = packed(make_network(manifest, seed=step), epsilon, VERSION)
         is_first = np.arange(6) % (step + 1) == 0
         for policy in (eager, traced):
             policy.load(weights)

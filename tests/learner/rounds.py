@@ -26,6 +26,7 @@ def buffered(trainer, chunks):
 def trained(trainer, rate=1e-3, chunks=CHUNKS, importance=None, gamma=0.99, rewards=(1, 1), seed=0):
     sample = Sample(buffered(trainer, chunks), np.float32(importance or [1] * len(chunks)))
     trainer.train(sample, Hyperparameters(rate, gamma, rewards), np.random.default_rng(seed))
+    trainer.finished()
     return trainer
 
 

@@ -7,12 +7,12 @@ import torch
 from mikiri.settings import resolve
 from mikiri_core.config.schema import merged
 from mikiri_core.device import CudaGraph, eagerly
-from mikiri_core.policy import Policy, pack_weights
+from mikiri_core.policy import Policy
 from mikiri_learner.algorithms import algorithm_of
 from tests.core.test_policy import VERSION, observations
 from tests.learner.rounds import flat, trained, trainer_with
 from tests.learner.test_replaying import RECIPES, six_rounds
-from tests.makers import RICH, make_manifest, make_network
+from tests.makers import RICH, make_manifest, make_network, packed
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -50,13 +50,12 @@ def test_a_checkpoint_resumes_on_either_device(first, second):
 
 @pytest.mark.parametrize("tables", RECIPES.values(), ids=RECIPES)
 def test_rounds_as_a_cuda_graph_agree_with_eager_ones(tables):
-    def outcome(graphs):
-        cluster = {"device": "cuda", "precision": "fp32", "cuda_graphs": graphs}
-        return six_rounds(
-            trainer_with(RICH, **merged(tables, {"cluster": cluster}))
-        ).algorithm.online
+    def outcome(capture):
+        cluster = {"device": "cuda", "precision": "fp32"}
+        trainer = trainer_with(RICH, capture, **merged(tables, {"cluster": cluster}))
+        return six_rounds(trainer).algorithm.online
 
-    torch.testing.assert_close(flat(outcome(True)), flat(outcome(False)), rtol=0, atol=3e-4)
+    torch.testing.assert_close(flat(outcome(CudaGraph)), flat(outcome(eagerly)), rtol=0, atol=3e-4)
 
 
 def test_a_policy_as_a_cuda_graph_agrees_with_the_cpus():
@@ -67,7 +66,7 @@ def test_a_policy_as_a_cuda_graph_agrees_with_the_cpus():
     ]
     for step in range(8):
         for policy in policies:
-            policy.load(pack_weights(make_network(manifest, seed=step), step / 8, VERSION))
+            policy.load(packed(make_network(manifest, seed=step), step / 8, VERSION))
         cpu, gpu = (p.act(observations(6, step), previous, np.full(6, not step)) for p in policies)
         for ours, theirs in zip(cpu, gpu, strict=True):
             np.testing.assert_allclose(theirs, ours, atol=1e-4)

@@ -100,7 +100,9 @@ def test_the_pace_is_kept_with_an_actor_for_each_game(store, redis_url):
 def test_a_slow_learner_still_reads_a_real_games_chunks_every_second(monkeypatch):
     now = [0.0]
     monkeypatch.setattr("time.monotonic", lambda: now[0])
-    limiter = RateLimiter(make_config(env={"id": "game:x"}, learner={"samples_per_step": 64}))
+    limiter = RateLimiter(
+        make_config(env={"id": "game:x"}, learner={"samples_per_step": 64}), False
+    )
     limiter.read(1000)
     assert limiter.owes_a_round and not limiter.must_read
     now[0] = 1.1

@@ -66,7 +66,7 @@ def test_unsquash_undoes_squash(value):
 def test_orthogonalising_keeps_directions_and_evens_out_their_sizes(shape):
     matrix = torch.randn(shape, generator=torch.Generator().manual_seed(0)) * 50
     u, _, vt = torch.linalg.svd(matrix, full_matrices=False)
-    sizes = u.T @ orthogonalised(matrix) @ vt.T
+    sizes = u.T @ orthogonalised(matrix[None])[0] @ vt.T
     assert sizes.diag().min() > 0.6 and sizes.diag().max() < 1.25
     torch.testing.assert_close(sizes, sizes.diag().diag(), atol=1e-3, rtol=0)
 
@@ -75,7 +75,7 @@ def test_muon_moves_a_kernel_as_pytorchs_moves_the_same_matrix():
     torch.manual_seed(0)
     kernel = torch.zeros(8, 4, 3, 3).contiguous(memory_format=torch.channels_last)
     matrix = torch.zeros(8, 36)
-    ours = Muon([kernel], torch.tensor(0.1), torch.float32)
+    ours = Muon([kernel], torch.tensor(0.1), 0, torch.float32)
     theirs = torch.optim.Muon([matrix], 0.1, weight_decay=0, adjust_lr_fn="match_rms_adamw")
     for _ in range(3):
         kernel.grad = torch.randn_like(kernel)

@@ -44,7 +44,12 @@ def _gymnasium_hint(name: str) -> str:
 
 class Atari:
     def __init__(
-        self, config: EnvConfig, count: int, seed: int | None, camera: Camera | None
+        self,
+        config: EnvConfig,
+        count: int,
+        seed: int | None,
+        camera: Camera | None,
+        threads: int = 1,
     ) -> None:
         check_game(config.id)
         ALEInterface.setLoggerMode(LoggerMode.Error)
@@ -58,7 +63,7 @@ class Atari:
             min(round(left * width), width - config.size),
         )
         self._crop = np.s_[:, 0, row : row + config.size, column : column + config.size]
-        self._envs = _vector_env(config, count, height, width, config.colour)
+        self._envs = _vector_env(config, count, height, width, config.colour, threads)
 
         known = [action.name.lower() for action in self._envs.ale.get_action_set()]
         names = [name.lower() for name in config.actions] or known
@@ -137,12 +142,12 @@ class Atari:
 
 
 def _vector_env(
-    config: EnvConfig, count: int, height: int, width: int, colour: bool
+    config: EnvConfig, count: int, height: int, width: int, colour: bool, threads: int = 1
 ) -> AtariVectorEnv:
     return AtariVectorEnv(
         config.id,
         count,
-        num_threads=1,
+        num_threads=min(threads, count),
         img_height=height,
         img_width=width,
         grayscale=not colour,

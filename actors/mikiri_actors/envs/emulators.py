@@ -10,14 +10,19 @@ from mikiri_core.spec import EnvSpec
 
 
 def open_emulator(
-    config: EnvConfig, count: int, seed: int, camera: Camera | None = None, repeatable: bool = True
+    config: EnvConfig,
+    count: int,
+    seed: int,
+    camera: Camera | None = None,
+    repeatable: bool = True,
+    threads: int = 1,
 ) -> Emulator:
     """Environment i gets `seed + i`."""
     if config.id.startswith(GYM):
         return Gym(config, count, seed, camera)
     # A seed makes ALE load each game again, which doubles its start. Without one, games still
     # differ in their idle first frames.
-    return Atari(config, count, seed if repeatable or config.sticky else None, camera)
+    return Atari(config, count, seed if repeatable or config.sticky else None, camera, threads)
 
 
 def described(config: EnvConfig) -> tuple[EnvSpec, str | None]:

@@ -19,9 +19,12 @@ class LinkedActor(NamedTuple):
 
 
 class ActorAssignment:
-    def __init__(self, factory: WorkerFactory, start: int, slot: int, actors: int) -> None:
+    def __init__(
+        self, factory: WorkerFactory, start: int, slot: int, actors: int, gpu_threads: int = 0
+    ) -> None:
+        """With `gpu_threads` it acts on the GPU, and has so many threads for its emulators."""
         self._factory = factory
-        self._slot = slot
+        self._slot, self._gpu_threads = slot, gpu_threads
         self._current: LinkedActor | None = None
         self._ending: dict[LinkedActor, float] = {}
         self._earlier_steps = 0
@@ -31,7 +34,8 @@ class ActorAssignment:
         """Takes its share as one of this many actors, or leaves if that is none."""
         before, self._current = self._current, None
         if actors:
-            self._current = LinkedActor(*self._factory.linked_actor(start, self._slot, actors))
+            linked = self._factory.linked_actor(start, self._slot, actors, self._gpu_threads)
+            self._current = LinkedActor(*linked)
         if before:
             before.link.wind_down()
             self._ending[before] = time.monotonic() + WIND_DOWN_S

@@ -1,5 +1,6 @@
 """Sharing a cluster's cores between the learner and the actors."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -12,6 +13,9 @@ MAX_LEARNER_THREADS = 8
 MIN_GAMES_PER_ACTOR = 4
 # Each actor is a process with PyTorch in it, so many more would run a machine out of memory.
 MAX_ACTORS_PER_CORE = 8
+# Processes take turns on a GPU, so few act there. With more threads than cores, one's emulators
+# use the cores while another waits for its actions.
+CORES_PER_GPU_ACTOR, THREADS_PER_GPU_ACTOR = 4, 8
 
 
 class Node(NamedTuple):
@@ -26,7 +30,8 @@ class Layout(NamedTuple):
     actors: int
     most_actors: int
     learner_threads: int
-    room: dict[str, int]  # The cores that each node has for actors, where it has any.
+    room: dict[str, int]  # How many actors each node has cores for, where it has any.
+    gpu_actor_threads: int  # For each actor on the learner's node, or 0 if those act on its CPU.
 
 
 def uses_gpu(config: Config, node: Node) -> bool:
@@ -48,10 +53,14 @@ def lay_out(config: Config, wanted: Actors, nodes: Sequence[Node], learner: Node
 
     room = {node.id: node.cores for node in nodes}
     room[learner.id] = 0 if learner.is_for_learner else learner.cores - threads
+    gpu_threads = 0
+    if config.cluster.gpu_actors and uses_gpu(config, learner):
+        gpu_threads = max(1, min(THREADS_PER_GPU_ACTOR, learner.cores - threads))
+        room[learner.id] = math.ceil(room[learner.id] / CORES_PER_GPU_ACTOR)
     room = {node: free for node, free in room.items() if free > 0}
     if wanted == "auto":
         wanted = max(1, min(sum(room.values()), config.env.count // MIN_GAMES_PER_ACTOR))
-    return Layout(min(wanted, most), most, threads, room)
+    return Layout(min(wanted, most), most, threads, room, gpu_threads)
 
 
 def place(actors: int, room: Mapping[str, int], now: Counter[str]) -> Counter[str]:

@@ -117,7 +117,9 @@ class WorkerFactory:
     def actor(self, start: int, slot: int, actors: int) -> "Actor":
         return self.linked_actor(start, slot, actors)[0]
 
-    def linked_actor(self, start: int, slot: int, actors: int) -> tuple["Actor", "PacedLink"]:
+    def linked_actor(
+        self, start: int, slot: int, actors: int, gpu_threads: int = 0
+    ) -> tuple["Actor", "PacedLink"]:
         from mikiri_actors.actor import Actor
         from mikiri_actors.envs.emulators import open_emulator
         from mikiri_actors.link import PacedLink
@@ -125,10 +127,12 @@ class WorkerFactory:
         config, name = self.config, actor_name(slot)
         envs = len(range(slot, config.env.count, actors))
         seed = derive_seed(config.seed, start, 0)
-        env = open_emulator(config.env, envs, seed, repeatable=self.repeatable)
+        env = open_emulator(
+            config.env, envs, seed, repeatable=self.repeatable, threads=gpu_threads or 1
+        )
         self.manifest.spec.admit(env.spec, name)
-        precision = config.cluster.precision
-        policy = make_policy(self.manifest, precision, derive_seed(config.seed, start, 1))
+        precision, device = config.cluster.precision, "auto" if gpu_threads else "cpu"
+        policy = make_policy(self.manifest, precision, derive_seed(config.seed, start, 1), device)
         window = max(MIN_WINDOW, config.unread_chunks // actors)
         link = PacedLink(self.store(), stream_name(name, start), env.spec, window, envs)
         return Actor(env, policy, link), link

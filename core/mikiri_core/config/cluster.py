@@ -1,7 +1,7 @@
 """The settings that say where a run works."""
 
 from ipaddress import IPv4Address
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
@@ -18,14 +18,15 @@ class ClusterConfig(Table):
     precision: Literal["auto", "bf16", "fp32"] = Field(
         "auto", description="`auto` is bf16 where the hardware has instructions for it."
     )
-    buffer_megabytes: float = Field(
-        450, ge=0, description="Decoded replay on the learner's device. Redis serves the rest."
+    gpu_actors: bool = Field(
+        False, description="Actors beside the learner's GPU act on it, each for several cores."
     )
-    cuda_graphs: bool = Field(
-        False, description="On a GPU, replay each round as a CUDA graph. This has not run on one."
+    buffer_megabytes: Annotated[float, Field(ge=0)] | Literal["auto"] = Field(
+        "auto", description="Decoded replay on the learner's device. Redis serves the rest."
     )
-    duty: float = Field(
-        1, ge=0.01, le=1, description="The learner trains for at most this share of the time."
+    duty: Annotated[float, Field(ge=0.01, le=1)] | Literal["auto"] = Field(
+        "auto",
+        description="The share of the time that the learner may train. `auto` spares a game.",
     )
     listen: IPv4Address = Field(
         IPv4Address("127.0.0.1"), description="Where the run's own Redis listens, beside loopback."

@@ -23,6 +23,7 @@ ENCODER_SIZES: dict[str, dict[str, Any]] = {
     "nature": {"channels": (32, 64, 64), "hidden": 512},
     "pooled": {"channels": (32, 64), "hidden": 256},
     "impala": {"channels": (16, 32, 32), "hidden": 256},
+    "residual": {"channels": (32, 64), "hidden": 256},
 }
 
 
@@ -105,7 +106,7 @@ class EnvConfig(Table):
 
 
 class NetworkConfig(Table):
-    encoder: Literal["fast", "small", "nature", "pooled", "impala"] = Field(
+    encoder: Literal["fast", "small", "nature", "pooled", "impala", "residual"] = Field(
         "fast", description="What reads the frames. It sets the defaults of the next two."
     )
     channels: tuple[Width, ...] = Field((16, 32, 32, 32), description="The convolutions' widths.")
@@ -158,6 +159,9 @@ class LearnerConfig(Table):
         "muon", description="Muon takes the inner layers' weights, and leaves the rest to Adam."
     )
     learning_rate: float = Field(1.5e-3, gt=0, description="The learning rate, before it falls.")
+    weight_decay: float = Field(
+        0, ge=0, le=10, description="Muon's weights shrink by this times the rate in each update."
+    )
     critic_rate: float = Field(
         1, gt=0, description="A separate critic learns at this many times that rate."
     )

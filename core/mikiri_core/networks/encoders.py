@@ -72,12 +72,22 @@ def _impala(_side: int, planes: int, *widths: int) -> Design:
     return Design(first, [*rest, nn.ReLU()])
 
 
+def _residual(_side: int, planes: int, first: int, second: int, *deeper: int) -> Design:
+    """8x8 with stride 4, then two poolings, and residual blocks where the maps are small."""
+    pool = nn.MaxPool2d(2, ceil_mode=True)
+    rest = [pool, Residual(first), nn.Conv2d(first, second, 3, padding=1), pool, Residual(second)]
+    return Design(
+        nn.Conv2d(planes * BLOCK * BLOCK, first, 2), [*rest, nn.ReLU()], reads_blocks=True
+    )
+
+
 DESIGNS: dict[str, Callable[..., Design]] = {
     "fast": _fast,
     "small": _strided,
     "nature": _strided,
     "pooled": _pooled,
     "impala": _impala,
+    "residual": _residual,
 }
 
 

@@ -35,7 +35,7 @@ class ObservationBatch(NamedTuple):
     @classmethod
     def of(cls, images: tuple[np.ndarray, ...], readings: np.ndarray) -> "ObservationBatch":
         """On the CPU. The arrays may have any leading axes."""
-        blocks = tuple(torch.from_numpy(_cut(image)) for image in images)
+        blocks = tuple(torch.from_numpy(cut_into_blocks(image)) for image in images)
         return cls(blocks, torch.from_numpy(np.array(readings, np.float32)))
 
     @classmethod
@@ -70,7 +70,7 @@ def block_shape(height: int, width: int, channels: int) -> tuple[int, int, int]:
     return height // BLOCK, width // BLOCK, BLOCK * BLOCK * channels
 
 
-def _cut(frames: UInt8[np.ndarray, "*b H W C"]) -> UInt8[np.ndarray, "*b H/4 W/4 16*C"]:
+def cut_into_blocks(frames: UInt8[np.ndarray, "*b H W C"]) -> UInt8[np.ndarray, "*b H/4 W/4 16*C"]:
     # Moving a block's line at a time is several times faster than moving each byte.
     *outer, height, width, channels = frames.shape
     lines = np.ascontiguousarray(frames).reshape(*outer, height // BLOCK, BLOCK, width * channels)

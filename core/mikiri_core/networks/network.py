@@ -7,6 +7,7 @@ from jaxtyping import Float, Int
 from torch import Tensor, nn
 
 from mikiri_core.config.run import NetworkConfig
+from mikiri_core.device import upload
 from mikiri_core.errors import MikiriError
 from mikiri_core.networks.encoders import ImageEncoder, ReadingsEncoder, norm
 from mikiri_core.networks.inputs import Choices, ObservationBatch
@@ -97,13 +98,19 @@ class Network(nn.Module):
                 outputs[name] = self.choices.centred(grouped) if head.centred else grouped
         return outputs, states
 
+    @torch.no_grad()
+    def move_towards(self, other: "Network", share: float) -> None:
+        torch._foreach_lerp_(list(self.parameters()), list(other.parameters()), share)
+
     def arrays(self) -> Arrays:
         return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
 
     def load(self, arrays: Arrays) -> None:
         """In place, so that a CUDA graph sees the new weights."""
+        device = self.choices.firsts.device
+        tensors = {name: upload(array, device) for name, array in arrays.items()}
         try:
-            self.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
+            self.load_state_dict(tensors)
         except RuntimeError as error:
             raise MikiriError("The checkpoint or weights are of another run's network.") from error
 

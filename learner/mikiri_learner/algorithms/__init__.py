@@ -37,10 +37,11 @@ def new_manifest(config: Config, spec: EnvSpec, run_id: str = "") -> Manifest:
     return Manifest(run_id=run_id, algo=config.learner.algo, network=config.network, spec=spec)
 
 
-def make_policy(manifest: Manifest, precision: str, seed: int) -> "Policy":
+def make_policy(manifest: Manifest, precision: str, seed: int, device: str = "cpu") -> "Policy":
+    from mikiri_core.device import pick_device
     from mikiri_core.policy import Policy
 
-    return Policy(manifest, algorithm_of(manifest), precision, seed)
+    return Policy(manifest, algorithm_of(manifest), precision, seed, pick_device(device))
 
 
 def checked_config(values: Mapping[str, Any], source: object) -> Config:

@@ -71,11 +71,7 @@ class Algorithm(ABC, Generic[Own]):
         """For copying each group's choice. It counts where a person made that."""
 
     def after_update(self) -> None:
-        share = 1 / self.config.learner.average_updates
-        for average, online in zip(
-            self.average.parameters(), self.online.parameters(), strict=True
-        ):
-            average.lerp_(online.detach(), share)
+        self.average.move_towards(self.online, 1 / self.config.learner.average_updates)
 
     def after_round(self, updates: range) -> None:
         """`updates` numbers those that the round made, counting from 1 in the run."""

@@ -1,6 +1,5 @@
 """Whether this machine can train, and whether it can reach a run."""
 
-import shutil
 import subprocess
 import tempfile
 import time
@@ -11,6 +10,7 @@ from mikiri.cli.doctor.finding import Finding
 from mikiri.cli.games.common import join
 from mikiri_actors.screen.profile import Profile
 from mikiri_core.errors import MikiriError
+from mikiri_core.gpu_check import find_gpu
 from mikiri_replay import run_state
 from mikiri_replay.hosts import Invite
 from mikiri_replay.run_state import weights_other_than
@@ -50,25 +50,13 @@ def check_ray() -> Finding:
 
 
 def check_gpu() -> Finding:
-    import torch
-
-    cure = "Install the build of PyTorch that pytorch.org names for your card and driver."
-    if torch.cuda.is_available():
-        try:
-            # A build with no code for this card finds it, and fails only at the first kernel.
-            torch.ones(8, 8, device="cuda").square().sum().item()
-        except RuntimeError as error:
-            return Finding("gpu", "failed", f"PyTorch cannot compute on it: {error}", cure)
-        return Finding("gpu", "ok", f"{torch.cuda.get_device_name()} computes")
-    if not (program := shutil.which("nvidia-smi")):
-        return Finding("gpu", "ok", "there is no NVIDIA driver, so the CPU will train")
-    listing = subprocess.run([program, "-L"], capture_output=True, text=True, timeout=LIMIT_S)
-    said = (listing.stdout + listing.stderr).strip().partition("\n")[0].partition(" (UUID")[0]
-    if listing.returncode:
-        cure = "If this machine has an NVIDIA card, reinstall its driver and restart."
-        return Finding("gpu", "warning", f"the CPU will train, since nvidia-smi says: {said}", cure)
-    cure += " See that CUDA_VISIBLE_DEVICES does not hide the card."
-    return Finding("gpu", "failed", f"PyTorch {torch.__version__} cannot use {said}", cure)
+    name, problem, cure = find_gpu()
+    if problem and name:
+        return Finding("gpu", "failed", problem, cure)
+    if problem:
+        return Finding("gpu", "warning", f"the CPU will train, since {problem}", cure)
+    about = f"{name} computes" if name else "there is no NVIDIA driver, so the CPU will train"
+    return Finding("gpu", "ok", about)
 
 
 def check_link(text: str, profile: Profile | None) -> Finding:

@@ -12,7 +12,7 @@ from mikiri_actors.screen.host.host import Host
 from mikiri_core.chunk import ChunkCodec, WeightsVersion
 from mikiri_core.config.run import NetworkConfig, ReplayConfig
 from mikiri_core.errors import MikiriError, Stopped
-from mikiri_core.policy import Policy, pack_weights
+from mikiri_core.policy import Policy
 from mikiri_core.spec import Manifest
 from mikiri_learner.algorithms import make_policy
 from mikiri_replay import hosts, run_state
@@ -21,7 +21,7 @@ from mikiri_replay.run_state import publish_weights
 from mikiri_replay.store import Store
 from tests.actors.screen.easel import DEATH, easel_profile, paint
 from tests.actors.screen.remote import wait_for
-from tests.makers import make_network
+from tests.makers import make_network, packed
 from tests.waiting import wait_until
 
 pytestmark = pytest.mark.parametrize("start_remote", ["x11"], indirect=True)
@@ -45,7 +45,7 @@ class Run:
 
     def publish(self, number):
         version = WeightsVersion(1, number)
-        publish_weights(self.store, version, pack_weights(make_network(MANIFEST), 1.0, version))
+        publish_weights(self.store, version, packed(make_network(MANIFEST), 1.0, version))
 
     def join(self, dry_run=False, **changes):
         profile, guest = easel_profile(**{"rate": RATE} | changes), Store(self.invite, "abc")

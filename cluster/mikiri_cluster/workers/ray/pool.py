@@ -36,6 +36,8 @@ NEARLY_FULL_LOAD = 0.95
 # Nodes that start together with the head need this long to join it.
 JOIN_S = 8
 SILENT_S = 5
+# Ray puts fractions of a GPU on one card, where they fit.
+LEARNERS_GPU_SHARE, ACTORS_GPU_SHARE = 0.9, 0.0005
 
 log = logging.getLogger("mikiri")
 
@@ -64,6 +66,7 @@ class RayPool:
         self._nodes = Nodes(factory.store().address)
         self._learner: WorkerHandle | None = None
         self._learners_node: Node | None = None
+        self._gpu_is_unused = False
         self._actors: dict[int, WorkerHandle] = {}
         self._leavers: list[WorkerHandle] = []
         self._failures: Counter[str] = Counter()
@@ -88,6 +91,8 @@ class RayPool:
                 restarts += worker not in self._leavers
                 halt = self._lose(worker, cause) or halt
         self._see_leavers_off()
+        # Ray also counts GPUs that PyTorch does not use, such as Apple's.
+        self._gpu_is_unused |= any(report.hardware.startswith("cpu") for report in reports)
 
         loads = [
             actor.remote.heartbeat.load for actor in self._actors.values() if actor.remote.heartbeat
@@ -127,7 +132,10 @@ class RayPool:
     def _arrange(self, wanted: WorkerConfig) -> tuple[WorkerHandle, Layout]:
         """Starts, moves and retires workers, if anything has changed that calls for it."""
         config, nodes, learner = self._factory.config, self._nodes.alive(), self._learner
+        self._gpu_is_unused &= bool(learner)
         node = self._learners_node = learner.node if learner else self._node_for_a_learner()
+        if self._gpu_is_unused:
+            node = node._replace(gpus=0)
         layout = lay_out(config, wanted.actors, nodes, node)
         if not learner:
             start = self._next_start()
@@ -137,8 +145,9 @@ class RayPool:
                 command=wanted.command,
                 init=self._learner_init(),
             )
+            gpus = LEARNERS_GPU_SHARE if config.cluster.gpu_actors else 1
             remote = self._launch(
-                make, node, layout.learner_threads, LEARNER_PATIENCE, int(uses_gpu(config, node))
+                make, node, layout.learner_threads, LEARNER_PATIENCE, gpus * uses_gpu(config, node)
             )
             learner = self._learner = WorkerHandle(LEARNER, start, node, remote)
         learner.remote.use_threads(layout.learner_threads)
@@ -150,7 +159,7 @@ class RayPool:
         if self._arranged_for != (layout.actors, room, started):
             self._arranged_for = layout.actors, room, started
             by_id = {each.id: each for each in (*nodes, node)}
-            self._place_actors(layout.actors, room or {node.id: 1}, by_id)
+            self._place_actors(layout._replace(room=room or {node.id: 1}), by_id, node)
         return learner, layout
 
     def _node_for_a_learner(self) -> Node:
@@ -160,9 +169,10 @@ class RayPool:
             return last
         return best_for_learner(config, self._nodes.with_free_gpus())
 
-    def _place_actors(self, count: int, room: dict[str, int], nodes: dict[str, Node]) -> None:
+    def _place_actors(self, layout: Layout, nodes: dict[str, Node], learners: Node) -> None:
+        count = layout.actors
         staying = Counter(actor.node.id for slot, actor in self._actors.items() if slot < count)
-        places = place(count, room, staying)
+        places = place(count, layout.room, staying)
         for slot, actor in sorted(self._actors.items()):
             # One that is still starting moves later, so that play begins as soon as it can.
             can_wait = not actor.remote.heartbeat and not self._nodes.is_shunned(actor.node.id)
@@ -174,9 +184,11 @@ class RayPool:
         empty = [slot for slot in range(count) if slot not in self._actors]
         for slot, node in zip(empty, map(nodes.__getitem__, places.elements()), strict=False):
             start = self._next_start()
-            remote = self._launch(
-                partial(ActorAssignment, start=start, slot=slot, actors=count), node
+            threads = layout.gpu_actor_threads * (node.id == learners.id)
+            make = partial(
+                ActorAssignment, start=start, slot=slot, actors=count, gpu_threads=threads
             )
+            remote = self._launch(make, node, gpus=ACTORS_GPU_SHARE * bool(threads))
             self._actors[slot] = WorkerHandle(actor_name(slot), start, node, remote, count)
 
     def _see_leavers_off(self) -> None:
@@ -201,7 +213,7 @@ class RayPool:
         node: Node,
         threads: int = 1,
         patience: int = 1,
-        gpus: int = 0,
+        gpus: float = 0,
     ) -> RemoteWorker:
         ours = (worker.remote.cores for worker in self._workers() if worker.node.id == node.id)
         patience_s = patience * self._factory.config.cluster.patience_s
