@@ -123,6 +123,7 @@ def sample_costs(clip: Recording, sizes: list[int]) -> Iterator[str]:
 def learn_and_broadcast(folder: RunFolder, clip: Recording) -> Iterator[str]:
     use_threads(1)
     from mikiri_core.policy import pack_weights
+    from mikiri_learner.buffer import NO_SLOT
     from mikiri_learner.sampler import Sample
     from mikiri_learner.trainer import Hyperparameters, Trainer
 
@@ -130,13 +131,15 @@ def learn_and_broadcast(folder: RunFolder, clip: Recording) -> Iterator[str]:
     trainer, count = Trainer(config, folder.manifest()), config.learner.round_chunks
     for key, chunk in zip(range(count), itertools.cycle(clip.chunks())):
         trainer.buffer.add(key, chunk)
-    sample = Sample(trainer.buffer.slots(range(count)), np.ones(count, np.float32))
+    sample = Sample(
+        trainer.buffer.slots(range(count)), np.ones(count, np.float32), np.full(count, NO_SLOT)
+    )
     numbers = Hyperparameters(1e-4, config.learner.gamma, (1,) * len(clip.spec.reward_terms))
     trainer.train(sample, numbers, rng)
     began = time.monotonic()
     samples = sum(trainer.train(sample, numbers, rng) for _ in range(10))
     trainer.finished()
-    steps = samples / (time.monotonic() - began) / config.learner.samples_per_step
+    steps = samples / (time.monotonic() - began) / config.learner.first_pace
     yield f"One learner thread ({trainer.hardware}) trains on {steps:,.0f} env steps a second."
 
     weights = pack_weights(

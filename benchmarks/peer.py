@@ -87,7 +87,7 @@ def evaluate(game: str, size: int, choose: Choose, episodes: int, sticky: bool) 
         Stacking(choose),
         episodes,
     )
-    return summary(games)
+    return summary(games, env.sticky)
 
 
 def main(

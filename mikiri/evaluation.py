@@ -29,19 +29,21 @@ class Scores(TypedDict):
     median: float
     scores: list[float]
     lengths: list[int]
+    sticky: float
 
 
 def game_seed(seed: int, number: int) -> int:
     return derive_seed(seed, _EVALUATION, number)
 
 
-def summary(episodes: list[Episode]) -> Scores:
+def summary(episodes: list[Episode], sticky: float) -> Scores:
     scores = [episode.score for episode in episodes]
     return {
         "mean": fmean(scores),
         "median": median(scores),
         "scores": scores,
         "lengths": [episode.length for episode in episodes],
+        "sticky": sticky,
     }
 
 
@@ -51,10 +53,13 @@ def evaluate(
     *,
     seed: int = 0,
     best: bool = False,
-    sticky: bool = False,
+    sticky: bool | None = None,
     video: str | os.PathLike[str] | None = None,
 ) -> Scores:
-    """Plays whole games with the newest checkpoint, or the best. `video` films the first."""
+    """Plays whole games with the newest checkpoint, or the best. `video` films the first.
+
+    Actions are sticky as they were in training, unless `sticky` says otherwise.
+    """
     folder = RunFolder(Path(run))
     manifest, config = folder.manifest(), folder.config()
     if config.env.is_real_game:
@@ -63,8 +68,9 @@ def evaluate(
         raise MikiriError(f"Cannot score {episodes} games.")
     policy = trained_policy(folder, derive_seed(seed, _EVALUATION), best)
     env = config.env
-    if sticky:
-        env = validated(EnvConfig, env.model_dump() | {"sticky": STICKY}, "--sticky")
+    if sticky is not None:
+        chance = STICKY if sticky else 0
+        env = validated(EnvConfig, env.model_dump() | {"sticky": chance}, "--sticky")
 
     with ExitStack() as cleanup:
         # A waiting PyTorch thread would spin on the cores that the emulators' threads need.
@@ -84,4 +90,4 @@ def evaluate(
 
         # A Gymnasium environment may own a port or a window, so no more open than in training.
         at_once = min(EPISODES_AT_ONCE, env.count) if env.id.startswith(GYM) else EPISODES_AT_ONCE
-        return summary(play_episodes(open_env, policy, episodes, at_once))
+        return summary(play_episodes(open_env, policy, episodes, at_once), env.sticky)

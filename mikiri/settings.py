@@ -20,6 +20,7 @@ from mikiri_core.spec import EnvSpec
 from mikiri_learner.algorithms import checked_config
 
 RUNS = Path("runs")
+SCARCE = "scarce"
 _SOURCE = "The settings"
 _FLAGS = {
     "minutes": "budget.minutes",
@@ -126,12 +127,14 @@ def request(
     else:
         shipped = merged(shipped, head_start or {})
         wish = checked_config(merged(shipped, *layers, overrides), _SOURCE)
-        kind, algo = wish.env.id.rpartition(":")[0].partition(":")[0] or "ale", wish.learner.algo
-        is_ahead = "head-start" if head_start is not None else ""
-        gpu = (
-            "gpu" if kind == "ale" and wish.cluster.device != "cpu" and find_gpu().is_usable else ""
-        )
-        base = merged(presets.layers(kind, is_ahead, algo, f"{kind}-{algo}", gpu), shipped)
+        kind = wish.env.id.rpartition(":")[0].partition(":")[0] or "ale"
+        has_gpu = wish.cluster.device != "cpu" and find_gpu().is_usable
+        variants = [wish.learner.algo, *["gpu"] * has_gpu]
+        is_scarce = (preset or "").lower() == SCARCE
+        base = merged(_defaults(kind, variants, is_scarce, head_start is not None), shipped)
+        if is_scarce:
+            # It is among the defaults, where the algorithm and the hardware can vary it.
+            layers[1] = {}
     layers.append(dict(overrides))
     values = merged(base, *layers)
     # A new budget replaces the old one whole, or an old limit would still end the run.
@@ -140,6 +143,14 @@ def request(
     if preset and not is_file(preset):  # A recipe may hold more than a game has use for.
         del layers[1]
     return Request(checked_config(values, _SOURCE), kept, base, layers)
+
+
+def _defaults(kind: str, variants: list[str], is_scarce: bool, is_ahead: bool) -> dict[str, Any]:
+    """`variants` are the algorithm, and "gpu" if there is one."""
+    recipe = SCARCE if is_scarce or kind == "game" else kind
+    names = [SCARCE, kind] if kind == "game" else [kind, recipe]
+    names += ["head-start"] * is_ahead + variants[:1]
+    return presets.layers(*names, *(f"{recipe}-{variant}" for variant in variants))
 
 
 def resolve(

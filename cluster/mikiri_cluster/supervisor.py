@@ -14,6 +14,7 @@ from mikiri_cluster.run_channel import RunChannel
 from mikiri_cluster.run_folder.progress_log import ProgressLog
 from mikiri_cluster.run_folder.status import RATE_WINDOW_S, State, Status
 from mikiri_cluster.workers.pool import WorkerConfig, WorkerFactory, WorkerPool, WorkSlice
+from mikiri_core.config.cluster import Actors
 from mikiri_core.config.run import Config
 from mikiri_core.errors import MikiriError, Stopped
 from mikiri_learner.messages import LearnerCommand
@@ -52,6 +53,8 @@ class Supervisor:
         self._progress_log = progress_log
         self._channel = channel
         self._charged_until = awake_s() - (time.monotonic() - started)
+        self._saved_config = factory.config
+        self._pace: float | None = None
         self._samples: deque[RateSample] = deque()
         fresh = {"state": "starting", "error": None, "most_actors": None}
         progress_log.progress.status = self.status.at_rest().model_copy(update=fresh)
@@ -67,7 +70,7 @@ class Supervisor:
         return self._factory.config.budget.spent(self.status.env_steps, self.status.wall_s)
 
     def command(self) -> LearnerCommand:
-        return LearnerCommand(self._progress_log.count, self.status.wall_s)
+        return LearnerCommand(self._progress_log.count, self.status.wall_s, pace=self._pace)
 
     def run(
         self, pool: WorkerPool, should_stop: Callable[[], bool], after_slice: Callable[[], None]
@@ -121,6 +124,10 @@ class Supervisor:
         steps_before = status.env_steps
         for report in work.reports:
             self._progress_log.record(report)
+            if report.pace and self._saved_config.learner.samples_per_step == "auto":
+                self._pace = report.pace
+                self._save_setting("learner", "samples_per_step", report.pace)
+                log.warning(f"This learner has time for {report.pace:g} samples a step.")
             for producer, size, _ in report.problems:
                 self._channel.quota.bad_bytes[producer] += size
         if status.env_steps > steps_before:
@@ -160,12 +167,16 @@ class Supervisor:
         self._progress_log.commit()
 
     def _pin(self, request: str) -> None:
-        """The number goes into config.toml, and so outlives any restart."""
-        config, most = self._factory.config, self.status.most_actors or 0
-        allowed = {"auto": "auto"} | {str(count): count for count in range(1, most + 1)}
-        if most and request in allowed:
-            cluster = config.cluster.model_copy(update={"actors": allowed[request]})
-            self._progress_log.folder.save_config(config.model_copy(update={"cluster": cluster}))
-            self.status.wanted_actors = cluster.actors
-            if launch := self._progress_log.progress.launch:
-                launch.settings["cluster"]["actors"] = cluster.actors
+        most = self.status.most_actors or 0
+        allowed: dict[str, Actors] = {str(count): count for count in range(1, most + 1)}
+        if most and (wanted := "auto" if request == "auto" else allowed.get(request)):
+            self._save_setting("cluster", "actors", wanted)
+            self.status.wanted_actors = wanted
+
+    def _save_setting(self, table: str, key: str, value: object) -> None:
+        """It goes into config.toml, and so outlives any restart."""
+        changed = getattr(self._saved_config, table).model_copy(update={key: value})
+        self._saved_config = self._saved_config.model_copy(update={table: changed})
+        self._progress_log.folder.save_config(self._saved_config)
+        if launch := self._progress_log.progress.launch:
+            launch.settings[table][key] = value

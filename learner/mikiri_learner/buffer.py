@@ -21,6 +21,8 @@ MODEST_BYTES = 450e6
 SHARE_OF_FREE_GPU = 0.5
 # An episode's last chunk is short, and still takes a whole slot.
 _SPARE_SLOTS = 1.2
+# A last row that holds no chunk. It takes the states that no chunk is waiting for.
+NO_SLOT = -1
 
 
 class Buffer:
@@ -32,13 +34,15 @@ class Buffer:
         self._layout = layout = _slot_layout(network.spec, network.state_size)
         self.capacity = max(config.learner.round_chunks, _slots(config, device, layout.itemsize))
         # A page that is never written takes no memory, so a small replay costs only its own size.
-        self._rows = torch.empty(self.capacity, layout.itemsize, dtype=torch.uint8, device=device)
+        self._rows = torch.empty(
+            self.capacity + 1, layout.itemsize, dtype=torch.uint8, device=device
+        )
         self._rows[0] = 0  # The trainer rehearses on it before any chunk has come.
         self._fields = {name: _field(self._rows, layout, name) for name in layout.names or ()}
         images = (self._fields.pop(f"image{n}") for n in range(len(self._spec.images)))
         self._observations = ObservationBatch(tuple(images), self._fields.pop("readings"))
         self.lengths = np.zeros(self.capacity, np.int64)  # By slot, and kept off the device.
-        self._slots: OrderedDict[int, int] = OrderedDict()
+        self._slots: OrderedDict[int | None, int] = OrderedDict()
         self._freed: list[int] = []
 
     def __len__(self) -> int:
@@ -50,15 +54,15 @@ class Buffer:
             self._slots.move_to_end(key)
         return is_here
 
-    def slots(self, keys: Sequence[int]) -> Int[np.ndarray, "B"]:
-        return np.array([self._slots[key] for key in keys])
+    def slots(self, keys: Sequence[int | None]) -> Int[np.ndarray, "B"]:
+        return np.array([self._slots.get(key, NO_SLOT) for key in keys])
 
     def readings(self, slots: Int[np.ndarray, "B"]) -> Float[Tensor, "N V"]:
         """Those that the chunks' steps led to."""
         stack, stored = self._spec.stack, self._observations.readings
         return torch.cat([stored[slot, stack : stack + self.lengths[slot]] for slot in slots])
 
-    def discard(self, key: int) -> None:
+    def discard(self, key: int | None) -> None:
         if key in self._slots:
             self._freed.append(self._slots.pop(key))
 
@@ -104,6 +108,10 @@ class Buffer:
         has_rewards = ~(rows["is_unknown"] & (reward_weights != 0)).any(1)
         observations = observations.shifted(shifts) if config.shift else observations
         return Batch(observations, rows["actions"], masks, rows["state"], steps, has_rewards)
+
+    def renew_states(self, slots: Int[Tensor, "B"], states: Float[Tensor, "B state"]) -> None:
+        """It can be replayed as a CUDA graph."""
+        self._fields["state"][slots] = states
 
     def _fields_of(self, chunk: Chunk) -> dict[str, np.ndarray]:
         is_terminal = np.zeros(len(chunk), bool)

@@ -46,9 +46,9 @@ class Clips:
         self._best_score = self._latest_at = -math.inf
 
     def add(self, arrival: Arrival) -> None:
-        if arrival.problem or arrival.env_index >= self._envs:
+        if arrival.problem or arrival.entry.env_index >= self._envs:
             return
-        key, episode = (arrival.entry.stream, arrival.env_index), arrival.episode
+        key, episode = (arrival.entry.stream, arrival.entry.env_index), arrival.episode
         # Steps beyond the episode's length are of an earlier one that was abandoned.
         most_steps = episode.length if episode else math.inf
         self._open[key].add(Piece(arrival.entry.steps, arrival.data), most_steps, self._most_bytes)

@@ -65,9 +65,8 @@ class Learner:
         self._episodes: list[FinishedEpisode] = []
         self._problems: list[Problem] = []
         self._clips = Clips(spec, config.env.count)
-        self._limiter = RateLimiter(config, on_gpu := self.trainer.device != CPU)
-        # With one round running while the next is prepared, a GPU never waits.
-        self._rounds_ahead = int(on_gpu and self._limiter.duty == 1)
+        self._limiter = RateLimiter(config, self.trainer.device != CPU, spec.tick_s)
+        self._limiter.pace = self._limiter.pace or command.pace
 
     @naming_a_full_gpu()
     def step(self) -> bool:
@@ -116,6 +115,7 @@ class Learner:
             epsilon=schedules.epsilon(self._config.explore, self.env_steps),
             learning_rate=self.trainer.learning_rate or 0.0,
             samples=self.trainer.samples,
+            pace=self._limiter.pace,
             replay_steps=self._replay.index.steps,
             replay_bytes=self._replay.index.bytes,
             hardware=self.trainer.hardware,
@@ -164,7 +164,9 @@ class Learner:
         rate = schedules.ramped(config, rate, trainer.learning_rate, trainer.updates)
         numbers = Hyperparameters(rate, config.gamma, trainer.reward_scale.scaled_reward_weights)
         samples = trainer.train(sample, numbers, self._rng)
-        for trained in trainer.finished(leaving=self._rounds_ahead):
+        # With one round running while the next is prepared, a GPU never waits.
+        is_timed = self._limiter.duty < 1 or not self._limiter.pace
+        for trained in trainer.finished(leaving=trainer.device != CPU and not is_timed):
             self._sampler.learn(*trained)
         self._limiter.trained(samples, time.monotonic() - began)
         return True

@@ -24,6 +24,7 @@ class LearnerCommand(NamedTuple):
     saved: Count  # What the run folder has. Redis must keep all that came later.
     wall_s: float
     checkpoint: bool = False  # One is wanted now, even if none is due.
+    pace: float | None = None  # What an earlier learner chose for `auto`.
 
 
 class FinishedEpisode(NamedTuple):
@@ -57,6 +58,7 @@ class Report(NamedTuple):
     epsilon: float
     learning_rate: float
     samples: int
+    pace: float | None
     replay_steps: int
     replay_bytes: int
     hardware: str

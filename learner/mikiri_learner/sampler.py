@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Float32, Int
 
-from mikiri_core.chunk import ChosenBy, Chunk
+from mikiri_core.chunk import ChosenBy, Chunk, End
 from mikiri_core.config.run import Config
 from mikiri_core.recording import Recording
 from mikiri_core.spec import EnvSpec
@@ -20,6 +20,7 @@ from mikiri_replay.replay import Replay
 class Sample(NamedTuple):
     slots: Int[np.ndarray, "B"]  # In the buffer. Those of demos come first.
     importance: Float32[np.ndarray, "B"]  # What each chunk's loss is multiplied by.
+    successors: Int[np.ndarray, "B"]  # The slots of the chunks that follow on, or NO_SLOT.
     places: Sequence[int] = ()  # Where all but the demos are in the replay's index.
 
 
@@ -39,7 +40,14 @@ class Sampler:
         self._demos = [
             (c, data) for c, demo in zip(codecs, demos, strict=True) for data in demo.encoded
         ]
-        self.demo_steps = sum(len(codec.decode(data)) for codec, data in self._demos)
+        self.demo_steps = 0
+        self._demo_successors: dict[int, int] = {}
+        goes_on = None  # The codec, and so the recording, of a last chunk that was full.
+        for number, (codec, data) in enumerate(self._demos):
+            self.demo_steps += len(chunk := codec.decode(data))
+            if goes_on is codec:
+                self._demo_successors[-number] = -1 - number
+            goes_on = codec if chunk.end == End.FULL else None
         self._oldest = 0
         self._untrained: deque[int] = deque(maxlen=2 * config.unread_chunks)
 
@@ -82,7 +90,9 @@ class Sampler:
                 chances.min() / chances
             ) ** config.replay.priority_correction
         places += drawn
-        return Sample(self._buffer.slots(keys + places), importance, places)
+        successors = [*map(self._demo_successors.get, keys), *map(index.successors.get, places)]
+        slots = self._buffer.slots
+        return Sample(slots(keys + places), importance, slots(successors), places)
 
     def learn(self, sample: Sample, errors: Float[np.ndarray, "B"]) -> None:
         self._replay.index.note_errors(sample.places, errors[len(errors) - len(sample.places) :])

@@ -23,12 +23,13 @@ from mikiri_core.device import (
 from mikiri_core.errors import MikiriError
 from mikiri_core.networks.carry import load_carried
 from mikiri_core.networks.encoders import Standardiser
-from mikiri_core.networks.network import first_network
+from mikiri_core.networks.network import FEATURES, first_network
 from mikiri_core.spec import Manifest, by_name
 from mikiri_core.tensors import pack, prefixed, under, unpack_for
+from mikiri_learner import prediction
 from mikiri_learner.algorithms import algorithm_of
 from mikiri_learner.batch import Batch, Steps, shuffled_minibatches, span_length
-from mikiri_learner.buffer import Buffer
+from mikiri_learner.buffer import NO_SLOT, Buffer
 from mikiri_learner.optim import Optimisers
 from mikiri_learner.reward_scale import RewardScale
 from mikiri_learner.sampler import Sample
@@ -77,7 +78,9 @@ class Trainer:
     def rehearse(self) -> None:
         """Proves the device with rounds that leave no trace, and has their graph recorded."""
         count, before = self._config.round_chunks, self.checkpoint()
-        blank = Sample(np.zeros(count, np.int64), np.ones(count, np.float32))
+        blank = Sample(
+            np.zeros(count, np.int64), np.ones(count, np.float32), np.full(count, NO_SLOT)
+        )
         numbers = Hyperparameters(0, 0, self.reward_scale.scaled_reward_weights)
         for _ in range(CudaGraph.WARM_UP_CALLS + 1):
             results, _ = self._begin(blank, np.full(count, CHUNK_STEPS), numbers, default_rng(0))
@@ -148,7 +151,7 @@ class Trainer:
         shifts = rng.integers(-config.shift, config.shift + 1, (len(lengths), 2))
         minibatches = shuffled_minibatches(lengths, config.batch_size, self._span, rng)
         floats = (np.array(each, np.float32) for each in numbers)
-        inputs = sample.slots, sample.importance, shifts, minibatches, *floats
+        inputs = sample.slots, sample.importance, sample.successors, shifts, minibatches, *floats
         results = self._replayable_round(*(upload(each, self.device) for each in inputs))
         return Download(results), minibatches
 
@@ -162,6 +165,7 @@ class Trainer:
         self,
         slots: Int[Tensor, "B"],
         importance: Float[Tensor, "B"],
+        successors: Int[Tensor, "B"],
         shifts: Int[Tensor, "B 2"],
         minibatches: Int[Tensor, "updates spans span"],
         learning_rate: Float[Tensor, ""],
@@ -175,6 +179,16 @@ class Trainer:
             outputs, states = batch.unroll(algorithm.target)
             targets = algorithm.targets(outputs, batch)
             states_before = torch.cat([batch.state[:, None], states], 1)
+            # Burn-in (Kapturowski et al., 2019) at no cost: this pass has just made the state that
+            # each next chunk starts from, and with newer weights than those that played it.
+            if states.numel():
+                rows, lengths = (
+                    torch.arange(len(slots), device=self.device),
+                    batch.steps.is_step.sum(1),
+                )
+                self.buffer.renew_states(successors, states_before[rows, lengths])
+            if FEATURES in outputs:
+                targets |= prediction.targets(outputs[FEATURES], batch.steps, algorithm.online)
 
         losses = []
         for places in minibatches:
@@ -209,7 +223,10 @@ class Trainer:
         row, _ = at = rows.flatten(), times.flatten()
         outputs = {name: head.flatten(0, 1) for name, head in by_span.items()}
         steps = Steps(*(field[at] for field in batch.steps))
-        own = self.algorithm.losses(outputs, steps, {name: t[at] for name, t in targets.items()})
+        wanted = {name: target[at] for name, target in targets.items()}
+        own = self.algorithm.losses(outputs, steps, wanted)
         copying = (self.algorithm.imitation_losses(outputs, steps) * steps.by_person).sum(1)
         losses = own * batch.has_rewards[row] + self._config.imitation_weight * copying
+        if predictor := self.algorithm.online.main.predictor:
+            losses = losses + prediction.losses(predictor, outputs[FEATURES], wanted)
         return losses * importance[row] * steps.is_step

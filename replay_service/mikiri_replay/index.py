@@ -19,6 +19,8 @@ class Entry(NamedTuple):
     steps: int
     size: int
     by_person: bool = False  # A person played some of it.
+    env_index: int = 0
+    goes_on: bool = False  # Its environment's next chunk follows on from it.
 
 
 class Index:
@@ -32,6 +34,8 @@ class Index:
         self._cap = cap
         self._entries: dict[int, Entry] = {}
         self.by_person: set[int] = set()  # Places.
+        self.successors: dict[int, int] = {}  # The place of the chunk that follows on.
+        self._awaiting: dict[tuple[str, int], int] = {}
         self.oldest = self._next = 0
 
     @property
@@ -46,6 +50,10 @@ class Index:
         self._entries[self._next] = entry
         if entry.by_person:
             self.by_person.add(self._next)
+        if (before := self._awaiting.pop(env := (entry.stream, entry.env_index), None)) is not None:
+            self.successors[before] = self._next
+        if entry.goes_on:
+            self._awaiting[env] = self._next
         self._next += 1
         self.steps += entry.steps
         self.bytes += entry.size
@@ -64,6 +72,8 @@ class Index:
     def remove(self, place: int) -> Entry:
         entry = self._entries.pop(place)
         self.by_person.discard(place)
+        if entry.goes_on and self.successors.pop(place, None) is None:
+            del self._awaiting[entry.stream, entry.env_index]
         if self.priorities:
             self.priorities.set([place], 0)
         self.steps -= entry.steps

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from mikiri_core.chunk import BadChunk, ChosenBy, Chunk, ChunkCodec, Episode
+from mikiri_core.chunk import BadChunk, ChosenBy, Chunk, ChunkCodec, End, Episode
 from mikiri_core.config.run import ReplayConfig
 from mikiri_replay.index import Entry, Index
 from mikiri_replay.store import ReplayDown, Store, producer_of
@@ -24,7 +24,6 @@ class Arrival(NamedTuple):
     entry: Entry
     episode: Episode | None = None
     problem: str | None = None
-    env_index: int = 0
     data: bytes = b""  # Encoded under the run's present spec.
     learner_start: int = 0  # Of the weights that played it.
 
@@ -125,9 +124,10 @@ class Replay:
             chunk = self._codec.decode(data)
         except BadChunk as error:
             return Arrival(Entry(stream, number, 0, len(data)), problem=str(error)), None
-        entry = Entry(stream, number, len(chunk), len(data), ChosenBy.PERSON in chunk.chosen_by)
+        about = ChosenBy.PERSON in chunk.chosen_by, chunk.env_index, chunk.end == End.FULL
+        entry = Entry(stream, number, len(chunk), len(data), *about)
         start = chunk.weights.learner_start
-        return Arrival(entry, chunk.episode, None, chunk.env_index, data, start), chunk
+        return Arrival(entry, chunk.episode, None, data, start), chunk
 
     def _evict(self, entries: Iterable[Entry]) -> None:
         for stream, number, *_ in entries:

@@ -53,3 +53,11 @@ def test_no_node_is_crowded_while_another_has_room_and_nobody_moves_needlessly(c
         assert (places & Counter(now)).total() == min(count, could_stay)
     else:
         assert all(places[node] >= cores for node, cores in room.items())
+
+
+@pytest.mark.parametrize(("cores", "actors_and_threads"), [(2, (1, 1)), (6, (2, 5)), (16, (4, 8))])
+def test_actors_on_a_gpu_are_few_and_share_its_cores(cores, actors_and_threads):
+    config = make_config(env={"count": 32}, cluster={"gpu_actors": True})
+    layout = lay_out(config, "auto", nodes := machines(cores, gpus=1), nodes[0])
+    assert (layout.actors, layout.gpu_actor_threads) == actors_and_threads
+    assert lay_out(config, "auto", nodes := machines(cores), nodes[0]).gpu_actor_threads == 0

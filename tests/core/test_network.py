@@ -9,6 +9,7 @@ from mikiri_core.config.run import ENCODER_SIZES, NetworkConfig
 from mikiri_core.errors import MikiriError
 from mikiri_core.networks.encoders import ImageEncoder
 from mikiri_core.networks.inputs import ObservationBatch, as_blocks, as_frames
+from mikiri_core.networks.memory import linear_scan
 from tests.makers import MANIFEST, RICH, SPEC, make_chunk, make_manifest, make_network, make_spec
 
 
@@ -132,3 +133,11 @@ def test_another_spec_is_refused_with_the_field_named():
 def test_another_networks_weights_are_refused():
     with pytest.raises(MikiriError, match="another run's network"):
         make_network().load(make_network(make_manifest(hidden=64)).arrays())
+
+
+@pytest.mark.parametrize("steps", [1, 2, 7, 33])
+def test_the_scan_gives_the_states_of_a_loop(steps):
+    kept, added = torch.rand(2, 3, steps, 5, generator=torch.Generator().manual_seed(steps))
+    state = first = torch.linspace(-1, 1, 15).view(3, 5)
+    looped = [state := kept[:, t] * state + added[:, t] for t in range(steps)]
+    torch.testing.assert_close(linear_scan(kept, added, first), torch.stack(looped, 1))

@@ -5,6 +5,7 @@ import torch
 
 from mikiri_core.config.schema import merged
 from mikiri_learner.algorithms import new_manifest
+from mikiri_learner.buffer import NO_SLOT
 from mikiri_learner.sampler import Sample
 from mikiri_learner.trainer import Hyperparameters, Trainer
 from tests.makers import SPEC, make_chunk, make_config
@@ -24,7 +25,11 @@ def buffered(trainer, chunks):
 
 
 def trained(trainer, rate=1e-3, chunks=CHUNKS, importance=None, gamma=0.99, rewards=(1, 1), seed=0):
-    sample = Sample(buffered(trainer, chunks), np.float32(importance or [1] * len(chunks)))
+    sample = Sample(
+        buffered(trainer, chunks),
+        np.float32(importance or [1] * len(chunks)),
+        np.full(len(chunks), NO_SLOT),
+    )
     trainer.train(sample, Hyperparameters(rate, gamma, rewards), np.random.default_rng(seed))
     trainer.finished()
     return trainer

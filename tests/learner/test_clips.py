@@ -9,12 +9,7 @@ from tests.makers import SPEC, make_chunk
 def add(clips, number, env_index, episode=None):
     data = ChunkCodec(SPEC).encode(make_chunk(2, End.FULL, number))
     clips.add(
-        Arrival(
-            Entry("actor-0:1", number, 2, len(data)),
-            episode=episode,
-            env_index=env_index,
-            data=data,
-        )
+        Arrival(Entry("actor-0:1", number, 2, len(data), env_index=env_index), episode, data=data)
     )
 
 

@@ -4,15 +4,19 @@ import numpy as np
 import pytest
 import torch
 
+import mikiri
 from mikiri.settings import resolve
 from mikiri_core.config.schema import merged
 from mikiri_core.device import CudaGraph, eagerly
+from mikiri_core.errors import MikiriError
 from mikiri_core.policy import Policy
 from mikiri_learner.algorithms import algorithm_of
+from mikiri_learner.messages import LearnerInit
+from tests.command import toy_file
 from tests.core.test_policy import VERSION, observations
 from tests.learner.rounds import flat, trained, trainer_with
 from tests.learner.test_replaying import RECIPES, six_rounds
-from tests.makers import RICH, make_manifest, make_network, packed
+from tests.makers import FRESH, RICH, make_config, make_factory, make_manifest, make_network, packed
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -82,3 +86,25 @@ def test_device_memory_stays_flat():
 
 def test_a_new_run_takes_the_settings_for_a_gpu():
     assert resolve("pong", {}).env.count > resolve("pong", {"cluster": {"device": "cpu"}}).env.count
+
+
+def test_a_rehearsal_leaves_no_trace():
+    rehearsed, plain = (trainer_on("cuda", round_chunks=3) for _ in range(2))
+    rehearsed.rehearse()
+    assert rehearsed.checkpoint() == plain.checkpoint()
+    ours, theirs = (flat(trained(each).algorithm.online) for each in (rehearsed, plain))
+    torch.testing.assert_close(ours, theirs, rtol=0, atol=3e-4)
+
+
+def test_a_run_learns_and_resumes_with_its_actors_on_the_gpu(tmp_path):
+    file = toy_file(tmp_path, cluster={"gpu_actors": True})
+    first, second = (mikiri.train(file, run=tmp_path / "run", steps=n) for n in (6000, 9000))
+    assert second.status.hardware.startswith("cuda") and not second.status.restarts
+    assert second.status.updates > first.status.updates and second.status.env_steps >= 9000
+    assert mikiri.evaluate(second, 5)["mean"] > 9
+
+
+def test_running_out_of_its_memory_is_a_clear_error(store, redis_url):
+    factory = make_factory(store, redis_url, make_config(cluster={"buffer_megabytes": 1e7}))
+    with pytest.raises(MikiriError, match=r"GPU is out of memory.*cluster\.buffer_megabytes"):
+        factory.learner(1, FRESH, LearnerInit())

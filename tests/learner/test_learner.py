@@ -101,7 +101,7 @@ def test_a_slow_learner_still_reads_a_real_games_chunks_every_second(monkeypatch
     now = [0.0]
     monkeypatch.setattr("time.monotonic", lambda: now[0])
     limiter = RateLimiter(
-        make_config(env={"id": "game:x"}, learner={"samples_per_step": 64}), False
+        make_config(env={"id": "game:x"}, learner={"samples_per_step": 64}), False, 0.1
     )
     limiter.read(1000)
     assert limiter.owes_a_round and not limiter.must_read
@@ -228,3 +228,56 @@ def test_both_sides_idle_while_redis_is_down_and_then_go_on(own_redis, keeps_its
     (chunks_written,) = report.counted.cursors.values()
     # Each game is one chunk, but for the first of one staggered environment.
     assert (len(report.episodes) == chunks_written - 1) == keeps_its_data
+
+
+@pytest.mark.parametrize("algo", ["dqn", "ac"])
+def test_under_the_same_weights_the_learner_replays_an_actors_state(store, redis_url, algo):
+    """Stored states are spoilt, so only burn-in along each episode can bring them back."""
+    config = make_config(
+        "Counter",
+        env={"options": {"length": 110}},
+        learner={"algo": algo, "learning_rate": 1e-12, "samples_per_step": 1e-3},
+        network={"memory": True, "previous_action": True},
+    )
+    _, learner, actor = workers_of(store, redis_url, config)
+    play(learner, actor, 600)
+    index, buffer = learner._replay.index, learner.trainer.buffer
+    states, slots = buffer._fields["state"], buffer.slots(list(index.successors.values()))
+    played = states[slots]
+    assert len(slots) > 10 and played.abs().amax(1).min() > 0.05
+    states[slots] = 1
+    for _ in range(40):
+        assert learner._train()
+    torch.testing.assert_close(states[slots], played, atol=2e-3, rtol=0)
+
+
+def test_a_gpu_on_which_no_round_runs_gives_way_to_the_cpu(store, redis_url, monkeypatch, caplog):
+    def no_kernel(trainer):
+        raise RuntimeError("CUDA error: no kernel image is available\nand some advice")
+
+    monkeypatch.setattr("mikiri_learner.learner.pick_device", lambda _: torch.device("cuda"))
+    monkeypatch.setattr(Trainer, "rehearse", no_kernel)
+    _, learner, actor = workers_of(store, redis_url, make_config())
+    play(learner, actor, 500)
+    assert learner.trainer.updates and learner.trainer.hardware.startswith("cpu")
+    (warning,) = caplog.messages
+    assert "no kernel image is available. Install" in warning
+
+
+@pytest.mark.parametrize(("game", "on_gpu"), [("game:x", False), ("game:x", True), ("pong", True)])
+def test_only_a_real_games_gpu_is_spared(game, on_gpu):
+    duty = RateLimiter(make_config(env={"id": game}), on_gpu, 0.1).duty
+    assert (duty < 0.2) == (game == "game:x" and on_gpu) and duty <= 1
+
+
+@pytest.mark.parametrize(
+    ("game", "on_gpu", "pace"), [("pong", False, 54), ("pong", True, 7.2), ("game:x", False, 410)]
+)
+def test_auto_fits_the_pace_to_the_learners_speed_and_the_games_rate(game, on_gpu, pace):
+    config = make_config(env={"id": game}, learner={"samples_per_step": "auto"})
+    limiter = RateLimiter(config, on_gpu, 0.1)
+    for took_s in [3, *[0.05] * 11]:  # The first round is slow.
+        assert limiter.pace is None
+        limiter.trained(256, took_s)
+    limiter.trained(256, 9)
+    assert limiter.pace == pace

@@ -179,3 +179,14 @@ def test_status_reads_a_read_only_disk(home):
         unavailable("needs the right to mount a folder")
     status = json.loads(command.mikiri("status", home / "run", "--json", before=before))
     assert status["state"] == "finished" and status["samples_per_step"] > 1
+
+
+def test_the_pace_that_auto_picks_is_recorded_and_kept(tmp_path, caplog):
+    file, run = toy_file(tmp_path, learner={"samples_per_step": "auto"}), tmp_path / "run"
+    mikiri.train(file, run=run, steps=330, serial=True)
+    pace = RunFolder(run).config().learner.samples_per_step
+    assert pace > 0 and f"time for {pace:g} samples a step" in caplog.text
+    caplog.clear()
+    mikiri.train(file, run=run, minutes=RunFolder(run).status().wall_s / 60 + 0.02, serial=True)
+    assert RunFolder(run).config().learner.samples_per_step == pace
+    assert "samples" not in caplog.text

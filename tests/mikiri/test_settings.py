@@ -5,6 +5,7 @@ import pytest
 from mikiri.settings import default_folder, parse_assignments, request, resolve, with_flags
 from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_core.errors import MikiriError
+from mikiri_core.gpu_check import Gpu
 from tests.makers import SPEC
 
 TEXT = '# 打砖块\n[env]\nid = "pong"\n\n[learner]\ngamma = 0.9\n\n[budget]\nminutes = 5\n'
@@ -61,7 +62,7 @@ def test_a_variant_gets_a_folder_of_its_own_however_it_is_asked_for(flags, assig
 
 
 def test_a_gpu_changes_an_ale_games_defaults_and_nothing_that_was_asked_for(monkeypatch):
-    monkeypatch.setattr("mikiri.settings._has_gpu", lambda: True)
+    monkeypatch.setattr("mikiri.settings.find_gpu", lambda: Gpu("Card"))
     on_cpu = resolve("pong", {"cluster": {"device": "cpu"}})
     on_gpu = resolve("pong", {"learner": {"batch_size": 100}})
     assert on_gpu.env.count > on_cpu.env.count and on_gpu.learner.batch_size == 100

@@ -1,5 +1,6 @@
 """The HUD: five bars, and a dot for each life that the foe has left."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from mikiri_actors.arena.canvas import Box, Canvas, Colour
@@ -17,6 +18,7 @@ CAP_OVERHANG = 8
 HEIGHT = 16
 SMOKE: Colour = (84, 84, 100)
 SMOKE_OPACITY = 0.3
+PLATE: Colour = (20, 20, 26)
 
 
 @dataclass(frozen=True)
@@ -38,15 +40,26 @@ TRACKS = {
     "player_stamina": Track(552, 664, 288, JADE),
     "player_posture": Track(944, 664, 288, AMBER),
 }
+DUEL_TRACKS = {name: TRACKS[name] for name in ("boss_hp", "player_hp")} | {
+    "flasks": TRACKS["player_stamina"]
+}
 
 
-def draw_tracks(canvas: Canvas) -> None:
+def draw_tracks(canvas: Canvas, tracks: Mapping[str, Track] = TRACKS) -> None:
     """The caps at both ends are how a reader tells an empty bar from a missing one."""
-    for track in TRACKS.values():
+    for track in tracks.values():
         left, top, right, bottom = track.box()
         canvas.tint(SMOKE, SMOKE_OPACITY, track.box())
         for x in (left - CAP_WIDTH, right):
             canvas.fill(CAP, (x, top - CAP_OVERHANG, x + CAP_WIDTH, bottom + CAP_OVERHANG))
+
+
+def draw_duel_bars(canvas: Canvas, shares: Mapping[str, float]) -> None:
+    for track in DUEL_TRACKS.values():
+        canvas.fill(PLATE, track.box())
+    draw_tracks(canvas, DUEL_TRACKS)
+    for name, track in DUEL_TRACKS.items():
+        canvas.fill(track.colour, track.box(shares[name]))
 
 
 def draw_bars(canvas: Canvas, fight: Fight) -> None:

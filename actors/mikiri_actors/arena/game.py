@@ -6,10 +6,11 @@ from random import Random
 from typing import Literal, get_args
 
 from mikiri_actors.arena import rules
+from mikiri_actors.arena.duel.fight import Duel
 from mikiri_actors.arena.fight import Fight
 from mikiri_actors.arena.rules import Control
 
-Mode = Literal["boss", "enemies"]
+Mode = Literal["boss", "enemies", "duel"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 LOADING_TICKS = rules.TICKS_PER_SECOND
 
@@ -24,13 +25,13 @@ class Screen(StrEnum):
 class Game:
     """Starts on the loading screen. The same seed and controls give the same game."""
 
-    fight: Fight
+    fight: Fight | Duel
     screen: Screen
     _ticks_left: int
 
     def __init__(self, mode: Mode = "boss", seed: int | None = None) -> None:
         if mode not in MODES:
-            raise ValueError(f"unknown mode {mode!r}: the arena has {' and '.join(MODES)}")
+            raise ValueError(f"unknown mode {mode!r}: the arena has {', '.join(MODES)}")
         self.mode = mode
         self._random = Random(seed)
         self._load_fight()
@@ -56,6 +57,7 @@ class Game:
         # Its own generator, so that how one fight was played does not change the next.
         random = Random(self._random.getrandbits(64))
         enemies = random.sample(rules.ENEMIES, rules.ENEMIES_PER_FIGHT)
-        self.fight = Fight(rules.BOSS_LIVES if self.mode == "boss" else enemies, random)
+        foes = rules.BOSS_LIVES if self.mode == "boss" else enemies
+        self.fight = Duel(random) if self.mode == "duel" else Fight(foes, random)
         self.screen = Screen.LOADING
         self._ticks_left = LOADING_TICKS

@@ -7,12 +7,15 @@ from pygame import Rect, Surface
 
 from mikiri_actors.arena import bars, effects, scenery
 from mikiri_actors.arena.canvas import WHITE, WHOLE, WIDTH, Canvas, Colour, mix
+from mikiri_actors.arena.duel.fight import Duel
+from mikiri_actors.arena.duel.scene import draw_duel
 from mikiri_actors.arena.fight import Fight
 from mikiri_actors.arena.fighters import Fighter, Stance
 from mikiri_actors.arena.figures import COSTUMES, PLAYER, Figure, pose_of
 from mikiri_actors.arena.game import Game, Screen
 
 CONTROLS = "J or left click: attack      K or right click: guard      Shift: dodge      A, D: move"
+DUEL_CONTROLS = CONTROLS.replace("A, D: move", "R: heal      W, A, S, D: move")
 
 # Each screen's colour, heading and hint. Above and below the words it is one flat colour.
 CARDS: dict[Screen, tuple[Colour, str, str]] = {
@@ -40,10 +43,13 @@ class Painter:
         if shown is not game.screen:
             self._stale = [self.surface.get_rect()]
         if game.screen is Screen.FIGHT:
-            return self._paint_fight(game.fight)
+            fight = game.fight
+            return self._paint_duel(fight) if isinstance(fight, Duel) else self._paint_fight(fight)
         if shown is game.screen:
             return []
-        _draw_card(Canvas(self.surface), *CARDS[game.screen])
+        colour, heading, hint = CARDS[game.screen]
+        hint = DUEL_CONTROLS if (hint, game.mode) == (CONTROLS, "duel") else hint
+        _draw_card(Canvas(self.surface), colour, heading, hint)
         return self._stale
 
     def picture(self, game: Game) -> NDArray[np.uint8]:
@@ -52,6 +58,11 @@ class Painter:
         width, height = self.surface.get_size()
         pixels = pygame.image.tobytes(self.surface, "BGRA")
         return np.frombuffer(pixels, np.uint8).reshape(height, width, 4)
+
+    def _paint_duel(self, duel: Duel) -> list[Rect]:
+        draw_duel(canvas := Canvas(self.surface), duel)
+        bars.draw_duel_bars(canvas, duel.bars)
+        return [self.surface.get_rect()]
 
     def _paint_fight(self, fight: Fight) -> list[Rect]:
         wiped = self._stale

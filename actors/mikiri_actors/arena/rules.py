@@ -12,6 +12,9 @@ class Control(StrEnum):
     DODGE = auto()
     LEFT = auto()
     RIGHT = auto()
+    FORWARD = auto()
+    BACK = auto()
+    HEAL = auto()
     CONFIRM = auto()
 
 

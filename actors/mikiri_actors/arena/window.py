@@ -31,6 +31,9 @@ BINDINGS = {
     "lshift": Control.DODGE,
     "a": Control.LEFT,
     "d": Control.RIGHT,
+    "w": Control.FORWARD,
+    "s": Control.BACK,
+    "r": Control.HEAL,
     "return": Control.CONFIRM,
 }
 

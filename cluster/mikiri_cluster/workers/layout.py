@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from mikiri_core.config.cluster import Actors
-from mikiri_core.config.run import Config
+from mikiri_core.config.run import HIGH_PACE, Config
 
 # Past these, another thread or another actor adds little: batches get too small.
 MAX_LEARNER_THREADS = 8
@@ -48,15 +48,19 @@ def lay_out(config: Config, wanted: Actors, nodes: Sequence[Node], learner: Node
     threads = 1 if uses_gpu(config, learner) else min(MAX_LEARNER_THREADS, learner.cores)
     if not learner.is_for_learner:
         left_over = cores if wanted == "auto" else cores - min(wanted, most)
-        threads = min(threads, cores // 2, left_over)
+        share = cores // 2
+        if config.learner.first_pace >= HIGH_PACE and not config.env.is_real_game:
+            share = max(min(cores, 2), cores - 1)  # Its emulators mostly wait.
+        threads = min(threads, share, left_over)
     threads = max(1, threads)
 
     room = {node.id: node.cores for node in nodes}
     room[learner.id] = 0 if learner.is_for_learner else learner.cores - threads
     gpu_threads = 0
     if config.cluster.gpu_actors and uses_gpu(config, learner):
-        gpu_threads = max(1, min(THREADS_PER_GPU_ACTOR, learner.cores - threads))
-        room[learner.id] = math.ceil(room[learner.id] / CORES_PER_GPU_ACTOR)
+        spare = max(1, learner.cores - threads)
+        gpu_threads = min(THREADS_PER_GPU_ACTOR, spare)
+        room[learner.id] = math.ceil(spare / CORES_PER_GPU_ACTOR)
     room = {node: free for node, free in room.items() if free > 0}
     if wanted == "auto":
         wanted = max(1, min(sum(room.values()), config.env.count // MIN_GAMES_PER_ACTOR))

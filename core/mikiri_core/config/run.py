@@ -11,6 +11,9 @@ from mikiri_core.config.schema import Table
 GYM, REAL_GAME = "gym:", "game:"
 WHOLE_VIEW = (0.0, 0.0, 1.0, 1.0)
 SMALLEST_VIEW = 0.1
+MOST_PACE = 1024
+# From this many samples a step, nearly all of a run's work is the learner's.
+HIGH_PACE = 32
 
 Share = Annotated[float, Field(ge=0, le=1)]
 ReadAs = Literal["auto", "image", "picture", "numbers", "ignore"]
@@ -23,7 +26,7 @@ ENCODER_SIZES: dict[str, dict[str, Any]] = {
     "nature": {"channels": (32, 64, 64), "hidden": 512},
     "pooled": {"channels": (32, 64), "hidden": 256},
     "impala": {"channels": (16, 32, 32), "hidden": 256},
-    "residual": {"channels": (32, 64), "hidden": 256},
+    "residual": {"channels": (16, 32, 128), "hidden": 256},
 }
 
 
@@ -81,6 +84,10 @@ class EnvConfig(Table):
         return self.id.startswith(REAL_GAME)
 
     @property
+    def is_ale(self) -> bool:
+        return not self.id.startswith((GYM, REAL_GAME))
+
+    @property
     def frame_shape(self) -> tuple[int, int, int]:
         return self.size, self.size, 3 if self.colour else 1
 
@@ -93,7 +100,7 @@ class EnvConfig(Table):
         for name, field in EnvConfig.model_fields.items():
             if getattr(self, name) == field.default:
                 continue
-            if name in self.ALE_ONLY and (is_gym or self.is_real_game):
+            if name in self.ALE_ONLY and not self.is_ale:
                 raise ValueError(f"{name} is a setting of ALE games, not of {self.id}.")
             if name in self.GYM_ONLY and not is_gym:
                 rom = self.id.title().replace("_", "")
@@ -125,6 +132,11 @@ class NetworkConfig(Table):
     )
     previous_action: bool = Field(False, description="See the last action too.")
     memory: bool = Field(False, description="A GRU carries a state from each step to the next.")
+    predicts: bool = Field(False, description="It also learns to predict its own next features.")
+
+    @property
+    def state_size(self) -> int:
+        return -(-self.hidden // 2) * self.memory
 
     @model_validator(mode="before")
     @classmethod
@@ -144,11 +156,12 @@ class NetworkConfig(Table):
 
 class LearnerConfig(Table):
     algo: str = Field("dqn", description="`dqn` is Q-learning, and `ac` is actor-critic.")
-    samples_per_step: float = Field(
-        1.75, gt=0, le=1024, description="The pace: how often an env step is trained on, at least."
+    samples_per_step: Annotated[float, Field(gt=0, le=MOST_PACE)] | Literal["auto"] = Field(
+        1.75,
+        description="How often an env step is trained on, at least. `auto` times the learner.",
     )
     spare_samples_per_step: float = Field(
-        4, ge=0, le=1024, description="A learner with time to spare raises its pace up to this."
+        4, ge=0, le=MOST_PACE, description="A learner with time to spare raises its pace up to this."
     )
     warmup_steps: int = Field(4096, ge=1, description="Steps in replay before training starts.")
     round_chunks: int = Field(64, ge=1, le=4096, description="Chunks sampled for one round.")
@@ -194,6 +207,10 @@ class LearnerConfig(Table):
     reward_weights: dict[str, float] = Field(
         {}, description="The weight of each reward term, by name; 1 where none is given."
     )
+
+    @property
+    def first_pace(self) -> float:
+        return HIGH_PACE if self.samples_per_step == "auto" else self.samples_per_step
 
 
 class ExploreConfig(Table):
@@ -241,7 +258,9 @@ class Config(Table, extra="allow"):
     @property
     def unread_chunks(self) -> int:
         """How far the emulators, all together, may run ahead of the learner."""
-        return max(2 * self.env.count, self.learner.round_chunks)
+        # At a high pace, a round's worth of new chunks would be played with very old weights.
+        is_tight = self.learner.first_pace >= HIGH_PACE and not self.env.is_real_game
+        return max(2 * self.env.count, 0 if is_tight else self.learner.round_chunks)
 
     @model_validator(mode="after")
     def _every_actor_has_a_game(self) -> Self:

@@ -45,9 +45,9 @@ def _carry_tower(
     for layer in fresh if kept else ():
         ours[f"{layer}.weight"][:] = ours[f"{layer}.bias"][:] = 0
 
-    kept |= {name: array for name, array in theirs.items() if name.startswith(("norm.", "core."))}
-    if tower.actions:
-        kept["actions.weight"] = by_name(theirs["actions.weight"], old.choices, new.choices)
+    kept |= {n: a for n, a in theirs.items() if n.startswith(("norm.", "core.", "predictor."))}
+    for name in ours.keys() & {"actions.weight", "predictor.actions.weight"}:
+        kept[name] = by_name(theirs[name], old.choices, new.choices)
     for name in tower.heads:
         for kind, array in under(f"heads.{name}", theirs).items():
             head = network.heads[name]

@@ -72,13 +72,16 @@ def _impala(_side: int, planes: int, *widths: int) -> Design:
     return Design(first, [*rest, nn.ReLU()])
 
 
-def _residual(_side: int, planes: int, first: int, second: int, *deeper: int) -> Design:
-    """8x8 with stride 4, then two poolings, and residual blocks where the maps are small."""
+def _residual(_side: int, planes: int, first: int, second: int, last: int) -> Design:
+    """8x8 with stride 4, then residual blocks where the maps are small.
+
+    It ends with a mean over all places (Trumpp et al., 2025), so that what it learns of a thing in
+    one place holds in another.
+    """
     pool = nn.MaxPool2d(2, ceil_mode=True)
     rest = [pool, Residual(first), nn.Conv2d(first, second, 3, padding=1), pool, Residual(second)]
-    return Design(
-        nn.Conv2d(planes * BLOCK * BLOCK, first, 2), [*rest, nn.ReLU()], reads_blocks=True
-    )
+    rest += [nn.Conv2d(second, last, 1), nn.ReLU(inplace=True), nn.AdaptiveAvgPool2d(1)]
+    return Design(nn.Conv2d(planes * BLOCK * BLOCK, first, 2), rest, reads_blocks=True)
 
 
 DESIGNS: dict[str, Callable[..., Design]] = {

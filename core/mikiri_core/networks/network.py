@@ -11,6 +11,8 @@ from mikiri_core.device import upload
 from mikiri_core.errors import MikiriError
 from mikiri_core.networks.encoders import ImageEncoder, ReadingsEncoder, norm
 from mikiri_core.networks.inputs import Choices, ObservationBatch
+from mikiri_core.networks.memory import Memory
+from mikiri_core.networks.predictor import Predictor
 from mikiri_core.seeds import derive_seed
 from mikiri_core.spec import EnvSpec, Head, Manifest
 from mikiri_core.tensors import Arrays
@@ -20,6 +22,8 @@ Outputs = dict[str, Tensor]
 
 # With `network.separate_critic`, this head has a tower of its own.
 CRITIC_HEAD = "value"
+# With `network.predicts`, this output is what the encoders made of each stack.
+FEATURES = "features"
 
 
 class Tower(nn.Module):
@@ -36,7 +40,8 @@ class Tower(nn.Module):
         if config.previous_action:
             self.actions = nn.Linear(self._choices, hidden, bias=False)
         self.norm = norm(hidden, config)
-        self.core = nn.GRUCell(hidden, hidden) if config.memory else None
+        self.core = Memory(hidden, config.state_size) if config.memory else None
+        self.predictor = Predictor(hidden, self._choices) if config.predicts else None
         self.heads = nn.ModuleDict()
         for name, head in heads.items():
             layer = nn.Linear(hidden, self._choices if head.size == "choices" else head.size)
@@ -54,17 +59,17 @@ class Tower(nn.Module):
         if self.actions:
             one_hot = parts[0].new_zeros(*chosen.shape[:2], self._choices).scatter(2, chosen, 1)
             parts.append(self.actions(one_hot))
-        features = self.norm(sum(parts[1:], parts[0])).relu()
-
-        states = features[..., :0]
+        present = self.norm(sum(parts[1:], parts[0]))
+        features, states = present.relu(), present[..., :0]
         if self.core:
-            states = torch.stack(
-                [state := self.core(each, state) for each in features.unbind(1)], 1
-            )
+            recalled, states = self.core(features, state)
             # The present skips the core, so that what needs no memory is learned as fast.
-            features = features + states
+            features = (present + recalled).relu()
         # The heads stay in fp32: the gaps between actions are too small for bf16.
-        return {name: head(features) for name, head in self.heads.items()}, states
+        outputs = {name: head(features) for name, head in self.heads.items()}
+        if self.predictor:
+            outputs[FEATURES] = present
+        return outputs, states
 
 
 class Network(nn.Module):
@@ -76,7 +81,7 @@ class Network(nn.Module):
         self.main = Tower(self.spec, config, shared, bf16)
         self.critic = Tower(self.spec, config, apart, bf16) if apart else None
         self.choices = Choices(self.spec)
-        self._tower_state = config.hidden * config.memory
+        self._tower_state = config.state_size
         self.state_size = self._tower_state * (2 if apart else 1)
         self.to(memory_format=torch.channels_last)
 
@@ -91,7 +96,7 @@ class Network(nn.Module):
         outputs, states = self.main(observations, chosen, state[:, :split])
         if self.critic:
             value, critic_states = self.critic(observations, chosen, state[:, split:])
-            outputs, states = outputs | value, torch.cat([states, critic_states], 2)
+            outputs, states = value | outputs, torch.cat([states, critic_states], 2)
         for name, head in self.heads.items():
             if head.size == "choices":
                 grouped = self.choices.grouped(outputs[name])

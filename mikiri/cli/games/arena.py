@@ -11,7 +11,7 @@ from mikiri_core.errors import MikiriError
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--mode", choices=["boss", "enemies"], default="boss")
+    add("--mode", choices=["boss", "enemies", "duel"], default="boss")
     add("--size", metavar="WxH", type=window_size, default=(1280, 720))
     add("--seed", metavar="N", type=natural)
     add("--truth", metavar="FILE", type=Path, help="log keys, bars and results as JSON lines")
@@ -37,7 +37,8 @@ def _play(args: Namespace) -> None:
 def _train(args: Namespace) -> None:
     from mikiri_cluster.exit_cleanup import ExitCleanup
 
-    train_args = parse(["train", "arena", "--host", *args.train], started=args.started)
+    profile = "duel" if args.mode == "duel" else "arena"
+    train_args = parse(["train", profile, "--host", *args.train], started=args.started)
     options = {
         "mode": args.mode,
         "size": "x".join(map(str, args.size)),

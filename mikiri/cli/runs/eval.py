@@ -1,5 +1,5 @@
 import json
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 
 from rich.console import Console
@@ -7,6 +7,7 @@ from rich.console import Console
 from mikiri import runs
 from mikiri.cli.arguments import BEST_HELP, natural, positive
 from mikiri.cli.display import points
+from mikiri_cluster.run_folder.folder import RunFolder
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -14,7 +15,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("run", metavar="RUN", nargs="?", help="a run folder")
     add("--best", action="store_true", help=BEST_HELP)
     add("--episodes", metavar="N", type=positive, default=30, help="games (default: 30)")
-    add("--sticky", action="store_true", help="ALE repeats an action a quarter of the time")
+    add(
+        "--sticky",
+        action=BooleanOptionalAction,
+        help="ALE repeats an action a quarter of the time (default: as in training)",
+    )
     add("--seed", metavar="N", type=natural, default=0, help="picks the games (default: 0)")
     add("--video", metavar="FILE", type=Path, help="film the first game, as .mp4 or .webm")
     add("--json", action="store_true", help="print JSON")
@@ -38,7 +43,10 @@ def run(args: Namespace) -> None:
         return
     scores = result["scores"]
     mean, median = points(result["mean"]), result["median"]
-    print(f"mean {mean}, median {median:g}, over {len(scores)} whole games")
+    how = f", with sticky actions ({chance:g})" if (chance := result["sticky"]) else ""
+    if not chance and RunFolder(Path(where)).config().env.is_ale:
+        how = ", without sticky actions"
+    print(f"mean {mean}, median {median:g}, over {len(scores)} whole games{how}")
     print("scores:", *(f"{score:g}" for score in scores))
     if args.video:
         print(f"The first game is in {args.video}.")

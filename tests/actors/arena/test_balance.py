@@ -6,7 +6,6 @@ import statistics
 import pytest
 
 from mikiri_actors.arena.fight import Result
-from mikiri_actors.arena.game import MODES
 from mikiri_actors.arena.rules import TICKS_PER_SECOND, Control
 from tests.actors.arena.players import (
     MOVES,
@@ -18,7 +17,7 @@ from tests.actors.arena.players import (
     tapping,
 )
 
-pytestmark = pytest.mark.parametrize("mode", MODES)
+pytestmark = pytest.mark.parametrize("mode", ["boss", "enemies"])
 
 PERIODS = [3, 6, 12, 15, 18, 30, 60]
 

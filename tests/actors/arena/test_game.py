@@ -46,7 +46,7 @@ def test_every_ordinary_enemy_turns_up():
 
 
 def test_an_unknown_mode_is_refused():
-    with pytest.raises(ValueError, match="boss and enemies"):
+    with pytest.raises(ValueError, match="boss, enemies, duel"):
         Game("bosses")
 
 

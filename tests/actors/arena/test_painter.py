@@ -60,7 +60,8 @@ def test_the_hud_reader_sees_the_true_bars_in_a_fight_and_none_between_fights(re
 def test_sending_only_the_changed_places_gives_the_same_picture_as_a_fresh_start(mode):
     size = (333, 187)
     painter, screen = Painter(Surface(size)), Surface(size)
-    for game in moments(reacting(0, slips=0.4), every=25, mode=mode):
+    player = at_random(0, 6) if mode == "duel" else reacting(0, slips=0.4)
+    for game in moments(player, every=25, mode=mode):
         for rect in painter.paint(game):
             screen.blit(painter.surface, rect, rect)
         fresh = Painter(Surface(size))

@@ -13,12 +13,13 @@ from mikiri.cli.doctor.trial import SIGNIFICANT, Trial
 from mikiri.cli.doctor.window import check_window
 from mikiri_actors.screen.frame_processor import FrameProcessor
 from mikiri_cluster.redis_server import free_port
+from mikiri_core.gpu_check import CURE, find_gpu
 from mikiri_replay import hosts
 from tests.actors.screen.easel import DEATH, easel_file, easel_profile, paint
 from tests.actors.screen.remote import TITLE, wait_for
 from tests.actors.screen.test_host import RATE, Run
 from tests.actors.screen.test_play import command, on_x11
-from tests.command import start
+from tests.command import start, toy_file
 from tests.makers import make_chunk, make_config
 from tests.waiting import wait_until
 
@@ -73,12 +74,23 @@ def test_a_redis_that_does_not_start_fails(tmp_path, monkeypatch):
     [("echo 'GPU 0: Card (UUID: 1)'", "failed"), ("echo Card; exit 9", "warning")],
 )
 def test_a_card_that_pytorch_cannot_use_is_found(tmp_path, monkeypatch, script, result):
-    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    monkeypatch.setattr(machine, "find_gpu", find_gpu.__wrapped__)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     monkeypatch.setenv("PATH", str(tmp_path))
     assert machine.check_gpu().result == "ok"
     fake_program(tmp_path, monkeypatch, "nvidia-smi", script)
     found = machine.check_gpu()
-    assert found.result == result and found.detail.endswith("Card")
+    assert found.result == result and "Card" in found.detail and "UUID" not in found.detail
+
+
+def test_train_says_once_that_it_cannot_use_a_card_and_gives_the_cure(tmp_path, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    fake_program(tmp_path, monkeypatch, "nvidia-smi", "echo 'GPU 0: Card (UUID: 1)'")
+    train = start("train", toy_file(tmp_path), "--serial", "--steps", 500, "--run", tmp_path / "r")
+    errors = train.communicate()[1]
+    assert (
+        train.returncode == 0 and errors.count("cannot use GPU 0: Card") == errors.count(CURE) == 1
+    )
 
 
 def test_the_link_fails_for_another_profile_an_old_invite_and_a_run_that_is_down(own_redis, home):
