@@ -18,6 +18,7 @@ from mikiri_core.chunk import CHUNK_STEPS, WeightsVersion
 from mikiri_core.config.run import ReplayConfig
 from mikiri_core.process import use_threads
 from mikiri_core.recording import Recording
+from mikiri_replay.redis_store import RedisStore
 from mikiri_replay.replay import Replay
 from mikiri_replay.run_state import publish_weights, weights_other_than
 from mikiri_replay.store import Store
@@ -41,7 +42,7 @@ def batches(chunks: list[bytes], size: int) -> Iterator[dict[int, bytes]]:
 
 
 def produce(url: str, name: str, chunks: list[bytes], start, stop) -> None:
-    producer = Producer(Store(url, "run"), name)
+    producer = Producer(RedisStore(url, "run"), name)
     producer.unread()  # Connects.
     start.wait()
     for batch in batches(chunks, CHUNKS_PER_WRITE):
@@ -67,7 +68,7 @@ def redis_cpu_s(store: Store) -> float:
 def take_in(clip: Recording, producers: int) -> str:
     """Each producer is a process that writes flat out. Then a learner reads what they wrote."""
     with fresh_redis() as url:
-        store, start, stop = Store(url, "run"), FORK.Barrier(producers + 1), FORK.RawValue("b")
+        store, start, stop = RedisStore(url, "run"), FORK.Barrier(producers + 1), FORK.RawValue("b")
         crowd = [
             FORK.Process(target=produce, args=(url, f"p{n}:1", clip.encoded, start, stop))
             for n in range(producers)
@@ -97,7 +98,7 @@ def take_in(clip: Recording, producers: int) -> str:
 def sample_costs(clip: Recording, sizes: list[int]) -> Iterator[str]:
     rng, rounds = np.random.default_rng(0), 100
     with fresh_redis() as url:
-        store = Store(url, "run")
+        store = RedisStore(url, "run")
         producer, writes = Producer(store, "p:1"), batches(clip.encoded, 125)
         replays = [
             Replay(store, clip.codec(), ReplayConfig(**EVERYTHING, priority=priority), {})
@@ -146,7 +147,7 @@ def learn_and_broadcast(folder: RunFolder, clip: Recording) -> Iterator[str]:
         trainer.algorithm.average.arrays(), trainer.algorithm.average.spec, 0, WeightsVersion(1, 1)
     )
     with fresh_redis() as url:
-        store = Store(url, "run")
+        store = RedisStore(url, "run")
         publish_weights(store, WeightsVersion(1, 1), weights)
         cpu_s = redis_cpu_s(store)
         for _ in range(1000):

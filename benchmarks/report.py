@@ -22,7 +22,7 @@ LOOKS = {
     "rllib-appo": ("RLlib APPO", "#7c3aed"),
 }
 COLUMNS = (
-    "Episode", "Agent", "Minutes", "Seed", "Eval mean", "Sticky", "Steps", "Steps a second",
+    "Game", "Agent", "Minutes", "Seed", "Trained sticky", "Sticky score", "Steps", "Steps a second",
     "Peak memory",
 )  # fmt: skip
 
@@ -39,8 +39,8 @@ def table(results: list[Result]) -> str:
                 LOOKS[result["agent"]][0],
                 f"{result['minutes']:g}",
                 result["seed"],
-                f"{fmean(result['scores']):,.1f}",
-                f"{fmean(sticky):,.1f}" if (sticky := result["sticky_scores"]) else "",
+                "yes" if result.get("trained_sticky") else "no",
+                f"{fmean(result['sticky_scores']):,.1f}",
                 f"{steps / 1e6:.2f}M",
                 f"{(steps - first_steps) / (last_s - first_s):,.0f}",
                 f"{result['peak_bytes'] / 1e9:.1f} GB",

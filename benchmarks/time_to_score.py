@@ -71,10 +71,7 @@ def curve_of(episodes: Path) -> list[tuple[float, int, float]]:
 def measure(agent: str, game: str, seed: int, minutes: float, folder: Path) -> dict[str, Any]:
     train, evaluate = commands(agent, game, folder)
     peak = run_for_peak_memory([*train, "--seed", str(seed), "--minutes", str(minutes)])
-    plain, sticky = [
-        subprocess.Popen([*evaluate, "--episodes", str(EPISODES), *more], stdout=subprocess.PIPE)
-        for more in ([], ["--sticky"])
-    ]
+    scoring = [*evaluate, "--episodes", str(EPISODES), "--sticky"]
     return {
         "game": game,
         "agent": agent,
@@ -82,8 +79,8 @@ def measure(agent: str, game: str, seed: int, minutes: float, folder: Path) -> d
         "minutes": minutes,
         "cores": len(psutil.Process().cpu_affinity()),
         "peak_bytes": peak,
-        "scores": json.loads(plain.communicate()[0])["scores"],
-        "sticky_scores": json.loads(sticky.communicate()[0])["scores"],
+        "trained_sticky": agent.startswith("mikiri") and agent != "mikiri-classic",
+        "sticky_scores": json.loads(subprocess.check_output(scoring))["scores"],
         "curve": curve_of(folder / "episodes.csv"),
     }
 

@@ -2,20 +2,18 @@
 
 import os
 from contextlib import closing
-from pathlib import Path
 from typing import Any
 
 import gymnasium
 import numpy as np
 
-from mikiri.profiles import load_to_play
+from mikiri.saved import SavedAgent, profile_of, saved_agent
 from mikiri_actors.envs import gym
 from mikiri_actors.envs.actions import ActionConverter, action_space_of
 from mikiri_actors.envs.atari import AtariEnv
 from mikiri_actors.envs.spaces import Converter, space_of
 from mikiri_actors.screen.gym_env import GameEnv
-from mikiri_cluster.run_folder.folder import RunFolder
-from mikiri_core.config.run import GYM, REAL_GAME
+from mikiri_core.config.run import GYM
 from mikiri_core.errors import MikiriError
 from mikiri_core.policy import Policy
 from mikiri_core.spec import Observation
@@ -23,7 +21,7 @@ from mikiri_learner.algorithms import make_policy
 
 
 def trained_policy(
-    folder: RunFolder, seed: int = 0, best: bool = False, precision: str | None = None
+    folder: SavedAgent, seed: int = 0, best: bool = False, precision: str | None = None
 ) -> Policy:
     """The newest or the best checkpoint's policy, with the little exploration of an evaluation."""
     manifest, config, checkpoint = folder.manifest(), folder.config(), folder.checkpoint(best)
@@ -41,7 +39,8 @@ class Agent:
     _action: np.ndarray
     _is_first: bool
 
-    def __init__(self, folder: RunFolder, seed: int, best: bool) -> None:
+    def __init__(self, folder: SavedAgent, seed: int, best: bool) -> None:
+        self._folder = folder
         self._policy = trained_policy(folder, seed, best)
         self._env, self._spec = folder.config().env, self._policy.network.spec
         self.actions = self._spec.choice_names
@@ -109,15 +108,13 @@ class Agent:
         return self._policy.network.choices.flat(grouped[:, 0]).numpy()
 
     def make_env(self, profile: str | None = None) -> gymnasium.Env[Any, Any]:
-        """The game that it learned. A real game needs `profile`, unless that is a shipped one."""
+        """The game that it learned. `profile` stands in for a real game's own."""
         env = self._env
         if env.is_real_game:
-            game = load_to_play(os.fspath(profile or env.id.removeprefix(REAL_GAME)))
-            game.check_fit(self._spec)
-            return GameEnv(game, self._spec)
+            return GameEnv(profile_of(self._folder, profile), self._spec)
         return gym.make(env) if env.id.startswith(GYM) else AtariEnv(env)
 
 
 def load(run: str | os.PathLike[str], seed: int = 0, *, best: bool = False) -> Agent:
-    """The agent of a run folder's newest checkpoint, or of its best."""
-    return Agent(RunFolder(Path(run)), seed, best)
+    """The agent of a run folder's newest checkpoint, or of its best, or of an export."""
+    return Agent(saved_agent(run), seed, best)

@@ -3,22 +3,28 @@
 import json
 import logging
 import os
+import re
 import warnings
 from pathlib import Path
 from typing import Any
 
 import safetensors.numpy
+import tomlkit
 import torch
 from torch import Tensor, nn
 
 from mikiri.agent import trained_policy
-from mikiri_cluster.run_folder.folder import RunFolder
+from mikiri.saved import EXPORT_FORMAT, Export, saved_agent
 from mikiri_core.config.run import GYM, Config
+from mikiri_core.config.schema import flat, nested, read_toml
 from mikiri_core.networks.inputs import ObservationBatch, as_blocks
 from mikiri_core.policy import Policy
 from mikiri_core.spec import FRAME, EnvSpec
 
-FORMAT = 2
+_SECRET = re.compile("auth|credential|key|passw|secret|token", re.IGNORECASE)
+_URL_USER = re.compile("://[^/]*@")
+
+log = logging.getLogger("mikiri")
 
 
 class Exported(nn.Module):
@@ -59,14 +65,14 @@ def export(
     run: str | os.PathLike[str], to: str | os.PathLike[str] | None = None, *, best: bool = False
 ) -> Path:
     """Writes agent.onnx, agent.safetensors and agent.json, by default into the run's `export`."""
-    folder = RunFolder(Path(run))
+    folder = saved_agent(run)
     policy = trained_policy(folder, best=best, precision="fp32")
     model = Exported(policy).eval()
     description = _description(folder.config(), policy, model.examples)
     about = json.dumps(description, indent=2)
 
-    out = Path(to) if to else folder.path / "export"
-    out.mkdir(parents=True, exist_ok=True)
+    out = Export(Path(to) if to else folder.path / "export")
+    out.path.mkdir(parents=True, exist_ok=True)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):  # They are about the exporter's own insides.
         program = torch.onnx.export(
@@ -81,11 +87,41 @@ def export(
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # Stack traces, with the paths of this machine.
     program.model.metadata_props["mikiri"] = about
-    program.save(out / "agent.onnx", external_data=False)
+    program.save(out.onnx, external_data=False)
     plain = {name: array.copy(order="C") for name, array in policy.network.arrays().items()}
-    (out / "agent.safetensors").write_bytes(safetensors.numpy.save(plain, {"mikiri": about}))
-    (out / "agent.json").write_text(about + "\n", encoding="utf-8")
-    return out
+    out.weights.write_bytes(safetensors.numpy.save(plain, {"mikiri": about}))
+    manifest = folder.manifest().model_dump(mode="json", exclude={"earlier_specs"})
+    settings = _shareable_settings(folder.config())
+    whole = description | {"manifest": manifest, "settings": settings}
+    out.about.write_text(json.dumps(whole, indent=2) + "\n", encoding="utf-8")
+    out.profile.unlink(missing_ok=True)
+    if folder.profile.exists():
+        out.profile.write_text(_shareable_profile(folder.profile), encoding="utf-8")
+    return out.path
+
+
+def _shareable_settings(config: Config) -> dict[str, Any]:
+    """Without the cluster's addresses, or an environment's options that may be passwords."""
+    settings = config.model_dump(mode="json", exclude={"cluster", "budget"})
+    options = flat(settings["env"]["options"])
+    for key, value in list(options.items()):
+        if isinstance(value, str) and (_SECRET.search(" ".join(key)) or _URL_USER.search(value)):
+            log.warning(f"env.options.{'.'.join(key)} may be a secret, and is left out.")
+            del options[key]
+    settings["env"]["options"] = nested(options)
+    return settings
+
+
+def _shareable_profile(path: Path) -> str:
+    """Commands and comments speak of one person's machine."""
+    profile = read_toml(path)
+    profile.get("train", {}).pop("cluster", None)
+    for name, ending in profile.get("endings", {}).items():
+        steps = ending.get("reset", [])
+        if len(kept := [s for s in steps if not s.keys() & {"run", "start"}]) < len(steps):
+            log.warning(f'The commands in the reset after "{name}" are left out.')
+            ending["reset"] = kept
+    return tomlkit.dumps(profile)
 
 
 def _description(config: Config, policy: Policy, inputs: dict[str, Tensor]) -> dict[str, Any]:
@@ -99,7 +135,7 @@ def _description(config: Config, policy: Policy, inputs: dict[str, Tensor]) -> d
     if "state" in inputs:
         outputs["next_state"] = "The next step's `state`. A new game starts with zeros."
     return {
-        "format": FORMAT,
+        "format": EXPORT_FORMAT,
         "game": spec.game,
         "inputs": {
             name: {"shape": ["batch", *example.shape[1:]], "type": str(example.numpy().dtype)}

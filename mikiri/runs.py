@@ -9,7 +9,9 @@ from mikiri_cluster.run_folder.redis_url import VARIABLE, live_url
 from mikiri_cluster.run_folder.status import Status
 from mikiri_core.errors import MikiriError
 from mikiri_replay import run_state
-from mikiri_replay.store import Server, Store
+from mikiri_replay.redis_store import RedisStore, Server
+from mikiri_replay.sqlite_store import SqliteStore
+from mikiri_replay.store import Store
 
 
 def is_url(run: str) -> bool:
@@ -33,14 +35,16 @@ def folder_named(run: str | None) -> str:
 
 
 def live_store(run: str) -> Store:
-    """The Redis keys of a live run, from its folder or its URL. The caller closes it."""
+    """The store of a live run, from its folder or its URL. The caller closes it."""
     found = status(run)
     if not found.is_live:
         raise MikiriError(f"The run is {found.state}, and this needs one that is live.")
+    if not is_url(run) and (folder := RunFolder(Path(run))).launch().is_local:
+        return SqliteStore(folder.database, found.run_id)
     url = run.partition("#")[0] if is_url(run) else live_url(RunFolder(Path(run)).redis)
     if not url:
         raise MikiriError(f"The run's Redis is the one in its {VARIABLE}. Set that here too.")
-    return Store(url, found.run_id)
+    return RedisStore(url, found.run_id)
 
 
 def status(run: str) -> Status:
@@ -48,11 +52,11 @@ def status(run: str) -> Status:
         return RunFolder(Path(run)).status()
     url, _, wanted = run.partition("#")
     with closing(Server(url)) as server:
-        run_ids = [run_id for run_id in run_state.run_ids(server) if wanted in ("", run_id)]
+        run_ids = [run_id for run_id in server.run_ids() if wanted in ("", run_id)]
     live: list[Status] = []
     ended: list[Status] = []
     for run_id in run_ids:
-        with closing(Store(url, run_id)) as store:
+        with closing(RedisStore(url, run_id)) as store:
             text, alive = run_state.read_status(store)
         if text:
             (live if alive else ended).append(Status.model_validate_json(text))

@@ -133,8 +133,8 @@ def request(
         is_scarce = (preset or "").lower() == SCARCE
         base = merged(_defaults(kind, variants, is_scarce, head_start is not None), shipped)
         if is_scarce:
-            # It is among the defaults, where the algorithm and the hardware can vary it.
-            layers[1] = {}
+            # The rest is among the defaults, where the algorithm and the hardware can vary it.
+            layers[1] = {"learner": {"algo": wish.learner.algo}}
     layers.append(dict(overrides))
     values = merged(base, *layers)
     # A new budget replaces the old one whole, or an old limit would still end the run.

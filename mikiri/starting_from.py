@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from mikiri.saved import SavedAgent
 from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_core.config.run import Config
 from mikiri_core.config.schema import differences
@@ -16,7 +17,7 @@ _MEANING_OF_A_VALUE = {"clip_rewards", "reward_scale"}
 
 
 def settings_of(
-    donor: RunFolder | None, demos: Sequence[Recording], game: str
+    donor: SavedAgent | None, demos: Sequence[Recording], game: str
 ) -> dict[str, Any] | None:
     """What the weights or the play were made with, as the new run's defaults."""
     if donor:
@@ -34,7 +35,7 @@ def settings_of(
     return {"env": values}
 
 
-def too_late(donor: RunFolder, folder: RunFolder) -> str:
+def too_late(donor: SavedAgent, folder: RunFolder) -> str:
     """What to say of --from on a run that has weights. Its first command may be repeated."""
     if folder.launch().donor not in (None, donor.manifest().run_id):
         raise MikiriError(
@@ -44,7 +45,7 @@ def too_late(donor: RunFolder, folder: RunFolder) -> str:
     return "--from counts only at a run's start. This one goes on with its own weights."
 
 
-def first_checkpoint(donor: RunFolder, config: Config, spec: EnvSpec) -> tuple[bytes, list[str]]:
+def first_checkpoint(donor: SavedAgent, config: Config, spec: EnvSpec) -> tuple[bytes, list[str]]:
     """The donor's weights, carried by name, and what to say of them.
 
     It may be of another game, or another algorithm.

@@ -1,6 +1,7 @@
 """`mikiri.train`, which the command of that name calls."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
@@ -8,9 +9,10 @@ from typing import Any, NamedTuple
 
 from mikiri import profiles, starting_from
 from mikiri import settings as resolving
+from mikiri.saved import saved_agent
 from mikiri_actors.envs.emulators import described
-from mikiri_actors.screen.host.spool import host_home
 from mikiri_actors.screen.profile import Profile
+from mikiri_actors.screen.safety.commands import check_approved
 from mikiri_cluster import run as cluster
 from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_cluster.run_folder.redis_url import chosen_url, without_password
@@ -19,6 +21,7 @@ from mikiri_cluster.workers.pool import Hosting
 from mikiri_core.config.run import Config
 from mikiri_core.errors import MikiriError
 from mikiri_core.gpu_check import find_gpu
+from mikiri_core.process import mikiri_home
 from mikiri_core.recording import Recording
 from mikiri_core.spec import EnvSpec
 
@@ -51,6 +54,7 @@ def train(
     redis: str | None = None,
     ray: str | None = None,
     serial: bool = False,
+    local: bool = False,
     host: bool = False,
     watch: Callable[[Status], None] = lambda status: None,
     started: float | None = None,
@@ -65,7 +69,7 @@ def train(
     overrides = resolving.with_flags(settings or {}, flags)
     folder = RunFolder(Path(run) if run else resolving.default_folder(target, overrides, extra))
 
-    donor = RunFolder(Path(start_from)) if start_from else None
+    donor = saved_agent(start_from) if start_from else None
     recordings = [_read_demo(Path(path)) for path in demos]
     game = resolving.resolve(target, overrides, folder, extra).env.id if donor else ""
     head_start = starting_from.settings_of(donor, recordings, game)
@@ -73,9 +77,14 @@ def train(
     config, last = request.config, folder.launch()
     if host and (serial or ray or not config.env.is_real_game):
         raise MikiriError("--host needs a game profile, and goes with neither --serial nor --ray.")
-    redis_url = chosen_url(redis, last.redis)
-    spec, hosting, points, notes = _game(target, config, host)
-    request.refuse_ignored(spec, has_own_redis=not redis_url)
+    local = local or sys.platform == "win32"
+    if local and (redis or ray):
+        raise MikiriError("A local run, as any on Windows is, takes neither --redis nor --ray.")
+    if local and config.env.is_real_game and not host:
+        raise MikiriError("No host can join a local run. Add --host to play on this screen.")
+    redis_url = None if local else chosen_url(redis, last.redis)
+    spec, hosting, points, notes, profile = _game(target, config, host)
+    request.refuse_ignored(spec, has_own_redis=not (redis_url or local))
     for recording in recordings:
         spec.check_carry(recording.spec, recording.name)
     if config.cluster.device == "auto" and not ray and (gpu := find_gpu()).problem:
@@ -84,7 +93,10 @@ def train(
         settings=config.model_dump(mode="json"),
         asked=request.asked,
         points=points,
-        redis=redis_url and (without_password(redis) if redis else last.redis),
+        redis=last.redis
+        if local
+        else redis_url and (without_password(redis) if redis else last.redis),
+        is_local=local,
         donor=last.donor,
     )
     first_checkpoint = None
@@ -101,6 +113,7 @@ def train(
         redis_url=redis_url,
         ray_address=ray,
         serial=serial,
+        profile=profile,
         hosting=hosting,
         first_checkpoint=first_checkpoint,
         demos=recordings,
@@ -116,6 +129,7 @@ class _Game(NamedTuple):
     hosting: Hosting | None
     points: dict[str, float]
     notes: list[str]
+    profile: str | None = None  # Its file's text.
 
 
 def _game(target: str, config: Config, host: bool) -> _Game:
@@ -128,8 +142,10 @@ def _game(target: str, config: Config, host: bool) -> _Game:
     profile = (profiles.load_to_play if host else profiles.load)(source)
     hosting = Hosting(partial(_nodes_own_profile, profile.name))
     if host:
-        hosting = Hosting(partial(profiles.load_to_play, source), host_home())
-    return _Game(profile.spec(env.size, env.colour, env.stack), hosting, profile.reward_weights, [])
+        check_approved(profile.commands)
+        hosting = Hosting(partial(profiles.load_to_play, source), mikiri_home())
+    spec, text = profile.spec(env.size, env.colour, env.stack), profiles.text_of(source)
+    return _Game(spec, hosting, profile.reward_weights, [], text)
 
 
 def _nodes_own_profile(name: str) -> Profile:

@@ -5,9 +5,21 @@ import json
 from pydantic import BaseModel
 
 from mikiri import presets
+from mikiri_core.config.schema import flat
 from mikiri_learner.algorithms import config_model
 
-LAYERS = {"gym": "`gym:`", "game": "`game:`", "ac": "`ac`", "ale-ac": "`ac`, ALE", "gpu": "GPU"}
+# What each preset or layer is for, in the order in which they are laid over the defaults.
+LAYERS = {
+    "ale": "An ALE game",
+    "gym": "A Gymnasium environment",
+    "scarce": "`--preset scarce`, and a real game",
+    "game": "A real game, over that",
+    "head-start": "`--from` or `--demos`",
+    "ac": "Actor-critic",
+    "ale-ac": "Actor-critic on an ALE game",
+    "scarce-ac": "Actor-critic with scarce steps",
+    "ale-gpu": "An ALE game on a machine with a GPU, or `--preset gpu`",
+}
 
 INTRODUCTION = """\
 # Configuration
@@ -34,9 +46,7 @@ flags such as `--seed`. A resumed run [keeps its own settings](commands.md#stopp
 A file may start from a [preset](algorithm.md#presets), with `extends = "breakout-classic"`.
 Files are UTF-8, of at most 1 MiB and 32 levels of nesting.
 
-The defaults are DQN's recipe for ALE games. The next columns give what Gymnasium environments,
-[real games](real-games.md), actor-critic and an ALE game [on a GPU](algorithm.md#hardware) use
-where it differs.
+The defaults are DQN's for ALE games. [Layers](#layers) lists what other games and algorithms change.
 """
 
 
@@ -45,8 +55,7 @@ def shown(value: object) -> str:
 
 
 def page() -> str:
-    layers = [presets.layers(name) for name in LAYERS]
-    head = ["Key", "Default", *LAYERS.values(), "Meaning"]
+    head = ["Key", "Default", "Meaning"]
     tables: dict[str, type[BaseModel]] = {"": config_model()}
     for name, field in config_model().model_fields.items():
         if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
@@ -58,10 +67,15 @@ def page() -> str:
         for name, field in model.model_fields.items():
             if field.description:
                 default = None if field.is_required() else field.default
-                values = [default, *(layer.get(table, {}).get(name) for layer in layers)]
-                rows.append([f"`{name}`", *map(shown, values), field.description])
+                rows.append([f"`{name}`", shown(default), field.description])
         lines += [f"## {table or 'Top level'}\n", *(f"| {' | '.join(row)} |" for row in rows), ""]
-    return "\n".join(lines)
+    lines += ["## Layers\n", "A new run takes those that apply to it. Later ones win.\n"]
+    lines += ["| For | Changes |", "| --- | --- |"]
+    for name, purpose in LAYERS.items():
+        changes = flat(presets.named(name)).items()
+        text = ", ".join(f"`{'.'.join(key)} = {json.dumps(value)}`" for key, value in changes)
+        lines.append(f"| {purpose} | {text} |")
+    return "\n".join([*lines, ""])
 
 
 if __name__ == "__main__":

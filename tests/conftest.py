@@ -7,7 +7,7 @@ from hypothesis import settings
 
 from mikiri_cluster.redis_server import RedisServer
 from mikiri_core.process import use_threads
-from mikiri_replay.store import Store
+from mikiri_replay.redis_store import RedisStore
 from tests import command
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -30,7 +30,7 @@ def own_redis(tmp_path):
 
 @pytest.fixture
 def store(redis_url):
-    with closing(Store(redis_url, secrets.token_hex(4))) as store:
+    with closing(RedisStore(redis_url, secrets.token_hex(4))) as store:
         yield store
 
 

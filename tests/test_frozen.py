@@ -29,7 +29,7 @@ from mikiri_core.recording import Recording
 from mikiri_core.spec import EnvSpec
 from mikiri_core.tensors import unpack, unpack_for
 from mikiri_learner.trainer import Trainer
-from mikiri_replay import hosts, run_state
+from mikiri_replay import invites, run_state
 from tests import command
 from tests.released import check_out
 from tests.replay.test_hosts import BEAT
@@ -253,7 +253,7 @@ def test_a_profile_that_grows_leaves_the_agents_choices_as_they_were(copy, tmp_p
 
 def test_a_host_of_0_1_0_is_told_to_upgrade(store, redis_url, tmp_path):
     run_state.announce(store, RunFolder(FROZEN / "arena").manifest())
-    invite, old = hosts.invite(store, redis_url, "desk"), check_out("0.1.0", tmp_path / "old")
+    invite, old = invites.invite(store, redis_url, "desk"), check_out("0.1.0", tmp_path / "old")
     joining = [sys.executable, "-m", "mikiri", "host", "arena", "--join", invite]
     done = subprocess.run(joining, env=old, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 1 and done.stderr.endswith("Upgrade mikiri on this machine.\n")

@@ -67,7 +67,10 @@ class ChunkBuilder:
 
         chunks = []
         for env, end, cause in outcome.endings:
-            episode = Episode(float(self._scores[env]), int(self._lengths[env]), cause)
+            # Gains and losses that cancel should leave 0, and no rounding error.
+            episode = Episode(
+                round(float(self._scores[env]), 12) + 0.0, int(self._lengths[env]), cause
+            )
             self._filled[env] -= not end.ends_episode
             if self._filled[env]:
                 chunks.append(self._take(env, end, weights, episode if end.ends_episode else None))

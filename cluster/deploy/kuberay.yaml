@@ -5,6 +5,7 @@ metadata:
   name: mikiri
 spec:
   rayVersion: "2.61.0"
+  authOptions: {mode: token, secretName: mikiri}
   headGroupSpec:
     rayStartParams:
       resources: '"{\"learner\": 1}"'
@@ -15,8 +16,6 @@ spec:
           - name: head
             image: registry.example.com/mikiri
             env:
-              - name: RAY_AUTH_TOKEN
-                valueFrom: {secretKeyRef: {name: mikiri, key: ray-token}}
               - name: MIKIRI_REDIS
                 valueFrom: {secretKeyRef: {name: mikiri, key: redis-url}}
             resources:
@@ -37,8 +36,5 @@ spec:
           containers:
             - name: worker
               image: registry.example.com/mikiri
-              env:
-                - name: RAY_AUTH_TOKEN
-                  valueFrom: {secretKeyRef: {name: mikiri, key: ray-token}}
               resources:
                 limits: {cpu: 2, memory: 4Gi}

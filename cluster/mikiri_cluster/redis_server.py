@@ -20,7 +20,8 @@ from mikiri_cluster.exit_cleanup import ExitCleanup
 from mikiri_cluster.run_folder.redis_url import save_url, saved_url
 from mikiri_core.config.run import ReplayConfig
 from mikiri_core.errors import MikiriError
-from mikiri_replay.store import OLDEST_REDIS, ReplayDown, Server
+from mikiri_replay.redis_store import OLDEST_REDIS, Server
+from mikiri_replay.store import ReplayDown
 
 LOOPBACK, EVERYWHERE = "127.0.0.1", "0.0.0.0"
 DATA_LOCK = "data.lock"

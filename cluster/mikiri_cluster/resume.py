@@ -10,6 +10,7 @@ from mikiri_core.config.schema import differences
 from mikiri_core.errors import MikiriError
 from mikiri_core.spec import EnvSpec, Manifest
 from mikiri_learner.algorithms import checked_config
+from mikiri_learner.tally import Tally
 
 # What a run's stored steps and learned values depend on, beside its spec.
 _FIXED: Any = {
@@ -79,6 +80,7 @@ class Resume:
         self._folder.set_best_aside(status.games)
         status.score_breaks = sorted({*status.score_breaks, status.games})
         status.score = status.best_score = progress.best_checkpoint_score = None
+        progress.best_film_score, status.lately = None, Tally()
         status.ends, progress.recent_episodes = {}, []
         progress.starts_at_break = progress.starts
 

@@ -2,7 +2,6 @@
 
 import errno
 import logging
-import os
 import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -16,16 +15,23 @@ from mikiri_cluster.run_folder.progress_log import ProgressLog
 from mikiri_cluster.run_folder.redis_url import OWN_SERVER, lent_url
 from mikiri_cluster.run_folder.status import Launch, Progress, Status
 from mikiri_cluster.supervisor import Supervisor, state_at_budget
+from mikiri_cluster.workers.local import LocalRuntime
 from mikiri_cluster.workers.pool import GAME_HOST, Hosting, WorkerFactory, WorkerPool
+from mikiri_cluster.workers.process_pool import ProcessPool
 from mikiri_cluster.workers.ray.session import check_reachable, ray_session
+from mikiri_cluster.workers.runtime import Runtime
 from mikiri_cluster.workers.serial import SerialPool
 from mikiri_core.config.run import Config
 from mikiri_core.errors import MikiriError, did_you_mean
+from mikiri_core.gpu_check import find_gpu
 from mikiri_core.process import stop_on_signals
 from mikiri_core.recording import Recording
 from mikiri_core.spec import EnvSpec
 from mikiri_learner.algorithms import new_manifest
-from mikiri_replay.store import ReplayDown, Server
+from mikiri_replay.redis_store import Server
+from mikiri_replay.sqlite_store import SqliteStore
+from mikiri_replay.store import ReplayDown, Store
+from mikiri_replay.streams import copy_streams
 
 log = logging.getLogger("mikiri")
 
@@ -39,6 +45,7 @@ def train(
     redis_url: str | None = None,
     ray_address: str | None = None,
     serial: bool = False,
+    profile: str | None = None,
     hosting: Hosting | None = None,
     first_checkpoint: bytes | None = None,
     demos: Sequence[Recording] = (),
@@ -46,13 +53,8 @@ def train(
     watch: Callable[[Status], None] = lambda status: None,
     started: float | None = None,
 ) -> Status:
-    """`notes` are told to the user once nothing can refuse the run."""
+    """`notes` are told to the user once nothing can refuse the run. `profile` is a file's text."""
     started = started or time.monotonic()
-    if os.name != "posix":
-        raise MikiriError(
-            "Training runs on Linux and macOS. On Windows, start Docker Desktop, run"
-            " `docker compose up` in mikiri's folder, and join it with `mikiri host`."
-        )
     _check_reward_terms(config, spec)
     if redis_url:
         _check_redis(redis_url, folder)
@@ -77,24 +79,27 @@ def train(
         stop = cleanup.enter_context(stop_on_signals())
         cleanup.enter_context(lent_url(folder.redis, redis_url))
         redis = None
-        if not redis_url:
+        embedded = cleanup.enter_context(closing(SqliteStore(folder.database, manifest.run_id)))
+        if not (redis_url or launch.is_local):
             where = str(config.cluster.listen), config.cluster.port
             redis = RedisServer(folder.redis, lock, *where, config.replay)
             redis_url = cleanup.enter_context(closing(redis)).url
-        factory = WorkerFactory(config, manifest, redis_url, hosting, repeatable=serial)
+        factory = WorkerFactory(config, manifest, redis_url or embedded.url, hosting, serial)
         channel = RunChannel(factory, folder.identity())
-        if not redis:
+        if redis_url and not redis:
             channel.refuse_a_live_copy()
 
         if progress.starts:
             log.warning(f"Going on with the run in {folder.path}. Another --run starts a new one.")
         if resume:
             resume.go_on()
-            channel.warn_of_a_lost_replay(progress.status)
+            _bring_the_replay(folder, launch, embedded, channel, progress.status)
         for note in notes:
             log.warning(note)
         progress.launch = launch
         folder.save_settings(config, manifest)
+        if profile:
+            folder.save_profile(profile)
         if first_checkpoint and not has_checkpoint:
             folder.save_checkpoint(first_checkpoint, 0)
         for demo in demos:
@@ -119,18 +124,44 @@ def train(
                         folder.learner_init(),
                     )
                 else:
-                    resources = {GAME_HOST: 1.0} if hosting and hosting.home else {}
-                    cleanup.enter_context(ray_session(ray_address, resources))
-                    from mikiri_cluster.workers.ray.pool import (
-                        RayPool,  # Ray must be imported second.
+                    runtime = cleanup.enter_context(_runtime(factory, launch, ray_address))
+                    pool = ProcessPool(
+                        runtime, factory, progress_log.next_start, folder.learner_init
                     )
-
-                    pool = RayPool(factory, progress_log.next_start, folder.learner_init)
                 supervisor.run(pool, stop.is_set, after_slice)
         except Exception as error:
             supervisor.fail(error)
             raise
         return supervisor.status
+
+
+@contextmanager
+def _runtime(factory: WorkerFactory, launch: Launch, ray_address: str | None) -> Iterator[Runtime]:
+    hosts = int(bool(factory.hosting and factory.hosting.home))
+    if launch.is_local:
+        has_gpu = factory.config.cluster.device != "cpu" and find_gpu().is_usable
+        with closing(LocalRuntime(has_gpu, hosts)) as runtime:
+            yield runtime
+        return
+    with ray_session(ray_address, {GAME_HOST: hosts} if hosts else {}):
+        from mikiri_cluster.workers.ray.runtime import RayRuntime  # Ray must be imported second.
+
+        yield RayRuntime(factory.store().address)
+
+
+def _bring_the_replay(
+    folder: RunFolder, launch: Launch, embedded: Store, channel: RunChannel, status: Status
+) -> None:
+    was_local = folder.launch().is_local
+    if launch.is_local and not was_local:
+        log.warning(
+            "The run's replay is in Redis, which a local run cannot read. It is left as it is, and"
+            " the run goes on with its weights, counts and games."
+        )
+        return
+    if was_local and not launch.is_local:
+        copy_streams(embedded, channel.store)
+    channel.warn_of_a_lost_replay(status)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The supervisor's side of Redis: it posts the status, hears hosts, and restores lost keys."""
+"""The supervisor's side of the store: it posts the status, hears hosts, and restores lost keys."""
 
 import logging
 from collections import defaultdict, deque
@@ -10,12 +10,13 @@ from mikiri_cluster.run_folder.status import RATE_WINDOW_S, Player, Status
 from mikiri_cluster.workers.pool import ActorReport, WorkerFactory
 from mikiri_core.chunk import WeightsVersion
 from mikiri_core.errors import MikiriError
-from mikiri_replay import hosts, run_state
-from mikiri_replay.hosts import HostHeartbeat
+from mikiri_replay import hosts, invites, run_state
+from mikiri_replay.hosts import Film, HostHeartbeat
 from mikiri_replay.quota import Quota
+from mikiri_replay.redis_store import RedisStore
 from mikiri_replay.run_state import stored_version
 from mikiri_replay.store import ReplayDown, Store
-from mikiri_replay.streams import Streams
+from mikiri_replay.streams import stream_names
 
 
 class ActorRegistry:
@@ -86,7 +87,9 @@ class RunChannel:
     def __init__(self, factory: WorkerFactory, owner: str) -> None:
         self.store = factory.store()
         self.outage: ReplayDown | None = None
-        self.quota = Quota(self.store, factory.config.replay)
+        # Only Redis has guests whom it must keep in bounds.
+        self._redis = self.store if isinstance(self.store, RedisStore) else None
+        self.quota = self._redis and Quota(self._redis, factory.config.replay)
         self._manifest = factory.manifest
         self._owner = owner
         self._registry = ActorRegistry(self.store)
@@ -100,10 +103,8 @@ class RunChannel:
             )
 
     def warn_of_a_lost_replay(self, status: Status) -> None:
-        if status.replay_steps and not Streams(self.store).names():
-            log.warning(
-                f"Redis at {self.store.address} has none of the run's replay, which starts empty."
-            )
+        if status.replay_steps and not stream_names(self.store):
+            log.warning(f"{self.store.address} has none of the run's replay, which starts empty.")
 
     def exchange(self, status: Status, actors: Sequence[ActorReport]) -> str | None:
         """Lists the players in `status` and posts it. Returns what `mikiri scale` has asked for."""
@@ -111,7 +112,7 @@ class RunChannel:
         try:
             # This goes first: until a host that has filled Redis is cut off, no write works.
             invited = [name for name, invite in hosts.guests(self.store).items() if invite]
-            for news in self.quota.enforce(invited, status.replay_bytes):
+            for news in self.quota.enforce(invited, status.replay_bytes) if self.quota else ():
                 log.warning(news)
             self._restore()
             self._registry.listen()
@@ -127,6 +128,12 @@ class RunChannel:
             self.outage = None
         return request
 
+    def take_films(self) -> list[Film]:
+        with suppress(ReplayDown):
+            films = (hosts.take_film(self.store, name) for name in self._registry.guests)
+            return [film for film in films if film]
+        return []
+
     def sign_off(self, status: Status) -> None:
         with suppress(ReplayDown):
             run_state.update(self.store, status.model_dump_json(), None)
@@ -137,9 +144,11 @@ class RunChannel:
 
     def _restore(self) -> None:
         """A Redis that restarts forgets its users, and everything if it keeps no file."""
-        life, has_run = run_state.server_life(self.store)
-        if life != self._restored_in or not has_run:
-            hosts.restore_invites(self.store, self._registry.guests)
+        life = self.store.life()
+        if life != self._restored_in or not run_state.is_announced(self.store):
+            if self._redis:
+                invites.restore_invites(self._redis, self._registry.guests)
+                self._redis.list_the_run()
             hosts.set_over(self.store, False)
             run_state.announce(self.store, self._manifest)
             self._restored_in = life

@@ -82,11 +82,13 @@ class Supervisor:
             self.status.most_actors, self.status.cores = work.most_actors, work.cores
             self._record(work)
             self._publish(work)
+            self._keep_films()
             halt = work.halt or self._redis_disk_is_full()
             after_slice()
         if self.budget_spent >= 1:
             self._dismiss_hosts()
         self._record(WorkSlice(pool.finish(self.command()._replace(checkpoint=True))))
+        self._keep_films()
         if halt and not isinstance(halt, Stopped):
             raise halt
         is_spent = self.budget_spent >= 1
@@ -96,6 +98,10 @@ class Supervisor:
         self.status.error = " ".join(str(error).split())
         with suppress(OSError):  # A full disk may be the very error.
             self._rest("failed")
+
+    def _keep_films(self) -> None:
+        for film in self._channel.take_films():
+            self._progress_log.keep_film(film)
 
     def _dismiss_hosts(self) -> None:
         """Gives them time to send their last steps. After a mere stop they play on and spool."""
@@ -109,15 +115,18 @@ class Supervisor:
         if os.strerror(errno.ENOSPC) not in str(self._channel.outage):
             return None
         return MikiriError(
-            f"The disk is full where Redis at {self._channel.store.address} keeps its data."
+            f"The disk is full where the store at {self._channel.store.address} keeps its data."
             " Free some space, and the same command goes on from the last checkpoint."
         )
 
     def _record(self, work: WorkSlice) -> None:
         status, now = self.status, awake_s()
         # Waiting for a host, or for its game, uses no budget.
-        if not self._factory.config.env.is_real_game or any(h.is_playing for h in status.hosts):
-            status.wall_s += now - self._charged_until
+        passed_s, activities = now - self._charged_until, [host.activity for host in status.hosts]
+        if not self._factory.config.env.is_real_game or set(activities) - {"paused"}:
+            status.wall_s += passed_s
+        for activity in activities:
+            status.host_s[activity] = status.host_s.get(activity, 0) + passed_s
         self._charged_until = now
         status.actors = sum(actor.state in ("playing", "silent") for actor in work.actors)
         status.restarts += work.restarts
@@ -129,7 +138,8 @@ class Supervisor:
                 self._save_setting("learner", "samples_per_step", report.pace)
                 log.warning(f"This learner has time for {report.pace:g} samples a step.")
             for producer, size, _ in report.problems:
-                self._channel.quota.bad_bytes[producer] += size
+                if self._channel.quota:
+                    self._channel.quota.bad_bytes[producer] += size
         if status.env_steps > steps_before:
             status.state = "training"
         if status.state == "training":

@@ -69,7 +69,7 @@ class Download:
         self._tensors = [tensor.to(CPU, non_blocking=True) for tensor in given]
         if given[0].is_cuda:
             # Any other way to wait spins, on a core that an emulator could use.
-            self._event = torch.cuda.Event(blocking=True)  # type: ignore[no-untyped-call]
+            self._event = torch.cuda.Event(blocking=True)
             self._event.record()
 
     def wait(self) -> list[np.ndarray]:

@@ -2,16 +2,51 @@
 
 import ctypes
 import os
+import shlex
 import signal
+import subprocess
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
 from mikiri_core.errors import MikiriError
+
+# For `Popen`: the child is spared our terminal's Ctrl-C and its close button.
+DETACHED: dict[str, Any] = {"start_new_session": True}
+if sys.platform == "win32":
+    DETACHED = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
+
+_SHARING_WAIT_S = 5
+
+T = TypeVar("T")
+
+
+def mikiri_home() -> Path:
+    """What is kept for this user outside any run: spools, screenshots and approvals."""
+    return Path.home() / ".mikiri"
+
+
+def command_line(words: Sequence[str]) -> str:
+    """For the user to paste into this system's terminal."""
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
+def patiently(use_a_file: Callable[[], T]) -> T:
+    """On Windows, reading a file and replacing it shut each other out."""
+    deadline = time.monotonic() + _SHARING_WAIT_S * (sys.platform == "win32")
+    while True:
+        try:
+            return use_a_file()
+        except PermissionError:
+            if time.monotonic() >= deadline:
+                raise
+            time.sleep(0.01)
 
 
 def write_whole(path: Path, data: bytes, unfinished: Path) -> None:
@@ -21,7 +56,7 @@ def write_whole(path: Path, data: bytes, unfinished: Path) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        unfinished.replace(path)
+        patiently(lambda: unfinished.replace(path))
     finally:
         unfinished.unlink(missing_ok=True)
 
@@ -68,8 +103,14 @@ def stop_on_signals() -> Iterator[threading.Event]:
 
     can_listen = threading.current_thread() is threading.main_thread()
     before = {n: signal.signal(n, ask) for n in (signal.SIGINT, signal.SIGTERM) if can_listen}
+    ending: AbstractContextManager[None] = nullcontext()
+    if sys.platform == "win32":
+        from mikiri_core.windows_session import holding_up_the_end
+
+        ending = holding_up_the_end(stop)
     try:
-        yield stop
+        with ending:
+            yield stop
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)

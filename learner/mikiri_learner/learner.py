@@ -26,6 +26,7 @@ from mikiri_learner.messages import (
 from mikiri_learner.publisher import Publisher
 from mikiri_learner.rate_limiter import RateLimiter
 from mikiri_learner.sampler import Sampler
+from mikiri_learner.tally import Tallier
 from mikiri_learner.trainer import Hyperparameters, Trainer
 from mikiri_replay.replay import Replay
 from mikiri_replay.store import ReplayDown, Store, producer_of
@@ -65,6 +66,7 @@ class Learner:
         self._episodes: list[FinishedEpisode] = []
         self._problems: list[Problem] = []
         self._clips = Clips(spec, config.env.count)
+        self._tallier = Tallier(spec, config.learner.reward_weights)
         self._limiter = RateLimiter(config, self.trainer.device != CPU, spec.tick_s)
         self._limiter.pace = self._limiter.pace or command.pace
 
@@ -121,6 +123,7 @@ class Learner:
             hardware=self.trainer.hardware,
             checkpoint=self.trainer.checkpoint() if is_due or command.checkpoint else None,
             clips=self._clips.take(self._wall_s, everything=command.checkpoint),
+            tally=self._tallier.take(),
         )
 
     def close(self) -> None:
@@ -150,6 +153,7 @@ class Learner:
 
     def _keep(self, place: int, chunk: Chunk) -> None:
         self._sampler.keep(place, chunk)
+        self._tallier.add(chunk)
         self.trainer.reward_scale.note(chunk)
 
     def _train(self) -> bool:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from mikiri_core.chunk import Episode
 from mikiri_core.recording import Recording
+from mikiri_learner.tally import Tally
 
 
 class Count(NamedTuple):
@@ -64,3 +65,4 @@ class Report(NamedTuple):
     hardware: str
     checkpoint: bytes | None
     clips: dict[str, Clip]  # "best" is the best since this learner started.
+    tally: Tally

@@ -16,6 +16,7 @@ from mikiri_core.device import (
     CudaGraph,
     Download,
     capture_for,
+    eagerly,
     pick_device,
     upload,
     uses_bf16,
@@ -72,7 +73,8 @@ class Trainer:
         self.loss: float | None = None
         self._optimisers = Optimisers(network, config.learner, bf16)
         self._span = span_length(config.learner.batch_size, bool(network.state_size))
-        self._replayable_round = (capture or capture_for(device))(self._round)
+        usual = capture_for(device) if config.cluster.cuda_graphs else eagerly
+        self._replayable_round = (capture or usual)(self._round)
         self._running: deque[tuple[Sample, Download]] = deque()
 
     def rehearse(self) -> None:

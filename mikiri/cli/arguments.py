@@ -2,7 +2,9 @@
 
 import argparse
 
-PROFILE_HELP = "a TOML file, or arena, madbomber, sekiro, elden-ring or dark-souls-2"
+PROFILE_HELP = "a TOML file, or a shipped one such as arena, freedoom or sekiro"
+OWN_PROFILE_HELP = "a real game's profile, in place of the one that it was trained with"
+AGENT_HELP = "a run folder or an export"
 BEST_HELP = "use the checkpoint with the best training score, not the newest"
 RUN_HELP = "a run folder or a Redis URL (default: $MIKIRI_RUN, then the only live local run)"
 

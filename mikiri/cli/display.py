@@ -1,19 +1,26 @@
 """A run's status as text: live while it trains, and once for `mikiri status`."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
 from mikiri_cluster.run_folder.status import RECENT_EPISODES, Player, Status
+from mikiri_core.chunk import printable
 from mikiri_core.config.run import REAL_GAME
+from mikiri_core.spec import ACTION
 from mikiri_replay.hosts import HostHeartbeat
+
+if TYPE_CHECKING:
+    from mikiri.reports.diagnosis import Diagnosis
 
 LINE_EVERY_S = 10
 CURVE_WIDTH = 40
+MOST_SHOWN = 20
 _BARS = "▁▂▃▄▅▆▇█"
 
 
@@ -52,7 +59,7 @@ def describe(status: Status) -> dict[str, str]:
     if status.game.startswith(REAL_GAME):
         del rows["actors"]
         if status.ends:
-            rows["fights"] = ", ".join(f"{share:.0%} {end}" for end, share in status.ends.items())
+            rows["fights"] = _shares(status.ends)
         for host in status.hosts:
             about = describe_host(host)
             rows[f"host {host.name}"] = f"{about['doing']}; {about['clock']}"
@@ -63,6 +70,32 @@ def describe(status: Status) -> dict[str, str]:
     if status.error:
         rows["error"] = status.error
     return rows
+
+
+def report(status: Status, found: "Diagnosis") -> str:
+    """All that `describe` has, and then whether the run learns."""
+    rows, lately = describe(status), status.lately
+    if status.ends and not status.game.startswith(REAL_GAME):
+        rows["endings"] = _shares(status.ends)
+    if total_s := sum(status.host_s.values()):
+        spent = (f"{clock(s)} {name} ({s / total_s:.0%})" for name, s in status.host_s.items())
+        rows["spent"] = ", ".join(spent)
+    if lately.terms:
+        paid = (f"{1000 * term.reward:+.3g} {name}" for name, term in lately.terms.items())
+        rows["reward"] = f"{', '.join(paid)}, in 1,000 recent steps"
+    lines = [table(rows)]
+    for group, shares in list(lately.choices.items())[:MOST_SHOWN]:
+        lines.append(table({"choices": f"{group}: " * (group != ACTION) + _shares(shares)}))
+    if verdict := found["verdict"]:
+        lines.append(f"\n{verdict['sentence']}")
+    lines += [f"Warning: {text}" for text in found["warnings"]]
+    # Names come from profiles, which get shared.
+    return "\n".join(map(printable, "\n".join(lines).split("\n")))
+
+
+def _shares(shares: Mapping[str, float]) -> str:
+    largest = sorted(shares.items(), key=lambda each: -each[1])[:MOST_SHOWN]
+    return ", ".join(f"{share:.0%} {name}" for name, share in largest)
 
 
 def players_table(players: Sequence[Player]) -> str:

@@ -16,6 +16,8 @@ COMMANDS = {
     "invite": ("runs.invite", "let one game host join a run"),
     "host": ("games.host", "play a real game on this screen, for a run"),
     "record": ("games.record", "record your own play, for an agent to start from"),
+    "route": ("games.route", "record the way back to a fight, or try it"),
+    "approve": ("games.approve", "read the commands that a profile runs, and allow them here"),
     "play": ("games.play", "watch the trained agent, in a window or on the real game"),
     "doctor": ("doctor.command", "check this machine, a game and the link, and name cures"),
     "arena": ("games.arena", "open mikiri's own small fighting game"),

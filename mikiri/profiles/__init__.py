@@ -16,6 +16,10 @@ def find(name_or_path: str) -> Path:
     return path
 
 
+def text_of(name_or_path: str) -> str:
+    return find(name_or_path).read_text("utf-8-sig")
+
+
 def load(name_or_path: str) -> Profile:
     path = find(name_or_path)
     return validated(Profile, read_toml(path), path)

@@ -20,12 +20,12 @@ class Estimate(TypedDict):
 
 
 @cache
-def student_t(freedom: int) -> float:
-    """The t for which ±t holds CONFIDENCE of Student's distribution."""
+def student_t(freedom: int, confidence: float = CONFIDENCE) -> float:
+    """The t for which ±t holds this much of Student's distribution."""
     # With t = √freedom · tan θ, the density of θ is cos θ to the power of freedom - 1.
     angles = np.linspace(0, math.pi / 2, 100_001)
     mass = np.cumsum(np.cos((angles[:-1] + angles[1:]) / 2) ** (freedom - 1))
-    return math.sqrt(freedom) * math.tan(np.interp(CONFIDENCE * mass[-1], mass, angles[1:]))
+    return math.sqrt(freedom) * math.tan(np.interp(confidence * mass[-1], mass, angles[1:]))
 
 
 def mean_of(values: Sequence[float]) -> Estimate:

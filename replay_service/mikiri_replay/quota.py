@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from mikiri_core.config.run import ReplayConfig
-from mikiri_replay import hosts
-from mikiri_replay.store import Store
+from mikiri_replay import hosts, invites
+from mikiri_replay.redis_store import RedisStore
 from mikiri_replay.streams import MOST_HOST_STREAMS
 
 # Redis's own cost of a stream, as a multiple of what it holds.
@@ -20,7 +20,7 @@ REST = 20
 
 
 class Quota:
-    def __init__(self, store: Store, cap: ReplayConfig) -> None:
+    def __init__(self, store: RedisStore, cap: ReplayConfig) -> None:
         self.bad_bytes: Counter[str] = Counter()  # By producer.
         self._store = store
         self._cap_bytes = cap.megabytes * 1e6
@@ -49,7 +49,7 @@ class Quota:
             if max(len(streams), client.scard(store.guest_streams(name))) > MOST_HOST_STREAMS:
                 return f"it has over {MOST_HOST_STREAMS:,} streams"
             pipeline = client.pipeline(transaction=False)
-            for key in (*streams, store.guest_streams(name), store.host(name)):
+            for key in (*streams, store.guest_streams(name), store.host(name), store.film(name)):
                 pipeline.memory_usage(key, samples=0)
             if sum(filter(None, pipeline.execute())) > most_bytes:
                 return f"it holds over {most_bytes / 1e6:,.0f} MB in Redis"
@@ -58,17 +58,17 @@ class Quota:
     def _cut_off(self, name: str) -> None:
         """Streams that the learner has begun to read stay, and it trims them as it does any."""
         store = self._store
-        hosts.disconnect(store, name)
+        invites.disconnect(store, name)
         with store.talk() as client:
             begun = {
                 store.stream(each.decode()).encode(): each for each in client.hkeys(store.cursors)
             }
             unread = set(self._streams_of(name)) - set(begun)
-            client.delete(store.host(name), *unread)
+            client.delete(store.host(name), store.film(name), *unread)
             # A full Redis takes nothing new, so the list is pruned and not made afresh.
             if unwanted := client.smembers(store.guest_streams(name)) - set(begun.values()):
                 client.srem(store.guest_streams(name), *unwanted)
-        hosts.revoke(store, name)
+        invites.revoke(store, name)
         del self.bad_bytes[name]
 
     def _streams_of(self, name: str) -> Iterator[bytes]:

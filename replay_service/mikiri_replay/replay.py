@@ -7,8 +7,8 @@ from typing import NamedTuple
 from mikiri_core.chunk import BadChunk, ChosenBy, Chunk, ChunkCodec, End, Episode
 from mikiri_core.config.run import ReplayConfig
 from mikiri_replay.index import Entry, Index
-from mikiri_replay.store import ReplayDown, Store, producer_of
-from mikiri_replay.streams import Stored, Streams
+from mikiri_replay.store import ReplayDown, Store, Stored, producer_of
+from mikiri_replay.streams import stream_names
 
 # A page of one stream holds as many chunks as could fill its share of this, within the bounds.
 PAGE_BYTES = 64 << 20
@@ -38,14 +38,14 @@ class Replay:
         self.index = Index(cap)
         self.cursors = dict(cursors)
         self.streams: set[str] = set()  # Those in the store.
-        self._streams = Streams(store)
+        self._store = store
         self._codec = codec
         self._evicted_to: dict[str, int] = {}
         self._loaded = False
 
     def read(self, keep: Callable[[int, Chunk], object] = lambda *_: None) -> list[Arrival]:
         """Indexes the next page of each stream. `keep` is given each good chunk and its place."""
-        after = {stream: self.cursors.get(stream, 0) for stream in self._streams.names()}
+        after = {stream: self.cursors.get(stream, 0) for stream in stream_names(self._store)}
         self.streams = set(after)
         if not self._loaded:
             self._load(after)
@@ -58,15 +58,15 @@ class Replay:
                 if not self._codec.is_current(arrival.data):
                     arrival = arrival._replace(data=self._codec.encode(chunk))
             arrivals.append(arrival)
-        if read_to := {stream: self.cursors[stream] for stream in after if stream in self.cursors}:
+        if read_to := {name: str(self.cursors[name]) for name in after if name in self.cursors}:
             # The arrivals must reach the caller even so, and the next read posts them all again.
             with suppress(ReplayDown):
-                self._streams.post_cursors(read_to)
+                self._store.put_fields(self._store.cursors, read_to)
         return arrivals
 
     def fetch(self, wanted: Mapping[int, Entry]) -> Iterator[tuple[int, Chunk]]:
         """By place in the index. The store is the truth: what it has lost leaves the index."""
-        found = self._streams.fetch((entry.stream, entry.number) for entry in wanted.values())
+        found = self._store.fetch((entry.stream, entry.number) for entry in wanted.values())
         for place, data in zip(wanted, found, strict=True):
             try:
                 yield place, self._codec.decode(data)
@@ -76,12 +76,12 @@ class Replay:
     def trim(self, saved: Mapping[str, int]) -> None:
         """Deletes evicted chunks, but none past `saved`: a new learner must still count those."""
         newest = {producer_of(stream): stream for stream in sorted(self.cursors)}
-        self._evict(self.index.shrink(self._streams.room_for(self.index.bytes)))
+        self._evict(self.index.shrink(self._store.room_for(self.index.bytes)))
         for stream, evicted_to in list(self._evicted_to.items()):
-            left = self._streams.trim(stream, min(evicted_to, saved.get(stream, 0)))
+            left = self._store.trim(stream, min(evicted_to, saved.get(stream, 0)))
             # A producer's newest stream stays, since its last id is what refuses a retry.
             if not left and stream != newest.get(producer_of(stream)):
-                self._streams.delete(stream)
+                self._store.delete_stream(stream)
                 del self._evicted_to[stream]
         gone = [stream for stream in self.cursors if stream not in self.streams]
         for stream in gone[:-KEPT_CURSORS] if self._loaded else ():
@@ -110,7 +110,7 @@ class Replay:
             most_bytes = self._codec.max_bytes
             count = PAGE_BYTES // (most_bytes * len(after))
             count = max(FEWEST_PAGE_CHUNKS, min(MOST_PAGE_CHUNKS, count))
-            yield from map(self._decoded, self._streams.page(after, count, most_bytes))
+            yield from map(self._decoded, self._store.page(after, count, most_bytes))
 
     def _decoded(self, stored: Stored) -> tuple[Arrival, Chunk | None]:
         """A bad chunk is indexed too, with no steps, so that it counts against the cap and goes."""

@@ -1,90 +1,34 @@
-"""The connection to one run's part of Redis."""
+"""What the replay service asks of the place where a run's chunks and state are kept."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
-from urllib.parse import urlsplit
-
-import redis
-from redis.backoff import NoBackoff
-from redis.retry import Retry
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from mikiri_core.errors import MikiriError
 
-CONNECT_TIMEOUT_S = 3
-REPLY_TIMEOUT_S = 5
-OLDEST_REDIS = 7
-
 
 class ReplayDown(MikiriError):
-    """Redis cannot be used at the moment. Trying again later is safe."""
+    """The store cannot be used at the moment. Trying again later is safe."""
 
 
 class Refused(MikiriError):
-    """Redis does not accept these credentials, or not for this command."""
+    """The store does not accept these credentials, or not for this command."""
 
 
-class Server:
-    """A Redis server, which may hold several runs."""
-
-    def __init__(self, url: str) -> None:
-        try:
-            parts = urlsplit(url)
-            if not parts.hostname and parts.scheme != "unix":
-                raise ValueError("it names no host")
-            self.url = url
-            # Messages name the server by this, never by the URL, which may hold a password.
-            self.address = parts.netloc.rpartition("@")[2] or parts.path
-            self._client = redis.Redis.from_url(
-                url,
-                protocol=2,
-                socket_connect_timeout=CONNECT_TIMEOUT_S,
-                socket_timeout=REPLY_TIMEOUT_S,
-                socket_keepalive=False,
-                retry=Retry(NoBackoff(), 0),  # Callers idle and come back; they must not block.
-            )
-            # This opens no socket, but fails on an unknown option in the URL's query.
-            pool = self._client.connection_pool
-            pool.connection_class(**pool.connection_kwargs)
-        except (ValueError, TypeError, redis.RedisError):
-            # The cause is left out, since it may quote a part of the password.
-            raise MikiriError(
-                "That is not a Redis URL. One looks like redis://:password@host:6379, or"
-                " rediss://:password@host:6379?ssl_ca_certs=FILE. Write # ? / in a password"
-                " as %23 %3F %2F."
-            ) from None
-
-    @contextmanager
-    def talk(self) -> Iterator[Any]:
-        """The client, with its errors turned into ours."""
-        try:
-            yield self._client
-        except (redis.AuthenticationError, redis.exceptions.NoPermissionError) as error:
-            raise Refused(f"Redis at {self.address} refused access: {error}") from error
-        except redis.RedisError as error:
-            raise ReplayDown(f"Cannot use Redis at {self.address}: {error}") from error
-
-    def ping(self) -> None:
-        with self.talk() as client:
-            client.ping()
-
-    def check_version(self) -> None:
-        with self.talk() as client:
-            version = str(client.info("server")["redis_version"])
-        if int(version.partition(".")[0]) < OLDEST_REDIS:
-            raise MikiriError(
-                f"Redis at {self.address} is {version}. mikiri needs {OLDEST_REDIS} or later."
-            )
-
-    def close(self) -> None:
-        self._client.close()
+class Stored(NamedTuple):
+    stream: str
+    number: int
+    is_numbered: bool  # Its id is a sequence number, as a sound producer's are.
+    data: bytes | int  # Its size alone, if it is too large or is not one chunk.
 
 
-class Store(Server):
-    """One run's keys."""
+class Store(ABC):
+    """One run's values, tables of fields, and streams of chunks. Any thread may use it."""
 
-    def __init__(self, url: str, run_id: str) -> None:
-        super().__init__(url)
+    url: str
+    address: str  # Messages give this, never the URL, which may hold a password.
+
+    def __init__(self, run_id: str) -> None:
         self.run_id = run_id
         self.prefix = f"mikiri:{run_id}:"
         self.manifest = self.prefix + "manifest:2"
@@ -105,8 +49,89 @@ class Store(Server):
     def host(self, name: str) -> str:
         return f"{self.prefix}host:{name}"
 
+    def film(self, name: str) -> str:
+        return f"{self.prefix}film:{name}"
+
     def stream(self, name: str) -> str:
         return f"{self.prefix}stream:{name}"
+
+    @abstractmethod
+    def ping(self) -> None: ...
+
+    @abstractmethod
+    def life(self) -> str:
+        """A name that changes when the store restarts, and may have forgotten things."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """It opens again if it is used again."""
+
+    @abstractmethod
+    def get(self, key: str) -> bytes | None: ...
+
+    @abstractmethod
+    def peek(self, key: str, most_bytes: int) -> tuple[bytes, float]:
+        """The start of a value that a host wrote, and the seconds until it expires."""
+
+    @abstractmethod
+    def put(self, key: str, value: bytes | str, for_s: int | None = None) -> None: ...
+
+    @abstractmethod
+    def take(self, key: str) -> bytes | None:
+        """Gets and deletes it in one step."""
+
+    @abstractmethod
+    def delete(self, key: str) -> None: ...
+
+    @abstractmethod
+    def field(self, key: str, name: str) -> bytes | None: ...
+
+    @abstractmethod
+    def fields(self, key: str) -> dict[str, bytes]: ...
+
+    @abstractmethod
+    def put_fields(
+        self, key: str, fields: Mapping[str, bytes | str], is_lasting: bool = True
+    ) -> None:
+        """All or none. Those that need not last may be gone after a restart."""
+
+    @abstractmethod
+    def add_field(self, key: str, name: str, value: str) -> None:
+        """Unless it is there."""
+
+    @abstractmethod
+    def append(self, listing: str, stream: str, chunks: Mapping[int, bytes]) -> int:
+        """Adds chunks by number, all or none, and returns the stream's cursor.
+
+        A number no higher than one that the stream has ever had is passed over.
+        """
+
+    @abstractmethod
+    def listed(self, listing: str, most: int | None = None) -> list[bytes]:
+        """The streams that were appended to under this listing."""
+
+    @abstractmethod
+    def page(self, after: Mapping[str, int], count: int, most_bytes: int) -> list[Stored]:
+        """Up to `count` entries of each of these streams, from after these numbers."""
+
+    @abstractmethod
+    def fetch(self, wanted: Iterable[tuple[str, int]]) -> list[bytes]:
+        """By stream and number. One that is gone is empty."""
+
+    @abstractmethod
+    def newest(self, stream: str) -> tuple[int, bytes] | None: ...
+
+    @abstractmethod
+    def room_for(self, held_bytes: int) -> float:
+        """How large a replay may be that now holds so much."""
+
+    @abstractmethod
+    def trim(self, stream: str, through: int) -> int:
+        """Deletes its entries up to this number, and returns how many are left."""
+
+    @abstractmethod
+    def delete_stream(self, stream: str) -> None:
+        """With its cursor, and its place in any listing."""
 
 
 def stream_name(producer: str, start: int) -> str:
@@ -116,7 +141,3 @@ def stream_name(producer: str, start: int) -> str:
 
 def producer_of(stream: str) -> str:
     return stream.rpartition(":")[0]
-
-
-def sequence_number(entry_id: bytes) -> int:
-    return int(entry_id.partition(b"-")[0])

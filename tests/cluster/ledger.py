@@ -5,7 +5,7 @@ from contextlib import closing
 from mikiri import runs
 from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_core.chunk import ChunkCodec
-from mikiri_replay.store import sequence_number
+from mikiri_replay.redis_store import sequence_number
 from tests.command import episodes
 from tests.waiting import wait_until
 

@@ -14,6 +14,7 @@ from mikiri_cluster.run_folder.progress_log import ProgressLog
 from mikiri_core.chunk import Episode
 from mikiri_core.tensors import pack, unpack
 from mikiri_learner.messages import Count, FinishedEpisode, Report
+from mikiri_learner.tally import Tally
 from tests.command import episodes, saved_status, toy_file, wait_for_more
 from tests.made_runs import made_run
 from tests.waiting import has_ended, wait_until
@@ -84,7 +85,8 @@ def test_a_sequence_of_faults_loses_no_game_and_counts_none_twice(
 def report(scores, steps, start=1):
     games = [FinishedEpisode(steps, "desk", Episode(score, 1, "end"), start) for score in scores]
     checkpoint = pack({"steps": steps})
-    return Report(Count({}, steps), games, [], 1, 0, 0, 0, 4 * steps, 0, 0, "cpu", checkpoint, {})
+    numbers = 1, 0, 0, 0, 4 * steps, None, 0, 0
+    return Report(Count({}, steps), games, [], *numbers, "cpu", checkpoint, {}, Tally())
 
 
 def test_the_best_checkpoint_waits_for_50_games_and_an_absurd_score_does_not_freeze_it(tmp_path):

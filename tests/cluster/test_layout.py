@@ -60,4 +60,5 @@ def test_actors_on_a_gpu_are_few_and_share_its_cores(cores, actors_and_threads):
     config = make_config(env={"count": 32}, cluster={"gpu_actors": True})
     layout = lay_out(config, "auto", nodes := machines(cores, gpus=1), nodes[0])
     assert (layout.actors, layout.gpu_actor_threads) == actors_and_threads
-    assert lay_out(config, "auto", nodes := machines(cores), nodes[0]).gpu_actor_threads == 0
+    nodes = machines(cores)
+    assert lay_out(config, "auto", nodes, nodes[0]).gpu_actor_threads == 0

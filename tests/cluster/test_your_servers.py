@@ -18,9 +18,10 @@ from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_cluster.run_folder.redis_url import url_from_environment
 from mikiri_cluster.workers.ray.session import private_settings
 from mikiri_core.errors import MikiriError
-from mikiri_replay import hosts
-from mikiri_replay.hosts import Invite
-from mikiri_replay.store import ReplayDown, Server, Store
+from mikiri_replay import invites
+from mikiri_replay.invites import Invite
+from mikiri_replay.redis_store import RedisStore, Server
+from mikiri_replay.store import ReplayDown
 from tests.cluster.ledger import Ledger
 from tests.cluster.slow_toy import stroll_file
 from tests.command import contents, environment, mikiri, refusal, saved_status, start, wait_for_more
@@ -95,8 +96,8 @@ def test_two_runs_share_a_tls_redis_and_outlive_its_loss_of_memory(tmp_path, sec
     processes[0].resume()
     assert "A copy of this run is live" in last_words(*train, copy, "--redis", url)
 
-    invite = Invite.parse(hosts.invite(Store(url, ids[0]), url, "desk"))
-    guest = Store(f"{invite.url}?{url.partition('?')[2]}", invite.run_id)
+    invite = Invite.parse(invites.invite(RedisStore(url, ids[0]), url, "desk"))
+    guest = RedisStore(f"{invite.url}?{url.partition('?')[2]}", invite.run_id)
     wait_until(lambda: len(saved_status(runs[0])["players"]) == 2)
     secure_redis.kill()
     secure_redis.start()

@@ -22,7 +22,7 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a G
 
 
 def trainer_on(device, algo="dqn", **learner):
-    cluster = {"device": device, "precision": "fp32"}
+    cluster = {"device": device, "precision": "fp32", "cuda_graphs": True}
     return trainer_with(cluster=cluster, learner={"algo": algo, **learner})
 
 
@@ -77,7 +77,7 @@ def test_a_policy_as_a_cuda_graph_agrees_with_the_cpus():
 
 
 def test_device_memory_stays_flat():
-    trainer, held = trainer_with(cluster={"device": "cuda"}), []
+    trainer, held = trainer_with(cluster={"device": "cuda", "cuda_graphs": True}), []
     for _ in range(50):
         trained(trainer)
         held.append(torch.cuda.memory_allocated())
@@ -97,7 +97,7 @@ def test_a_rehearsal_leaves_no_trace():
 
 
 def test_a_run_learns_and_resumes_with_its_actors_on_the_gpu(tmp_path):
-    file = toy_file(tmp_path, cluster={"gpu_actors": True})
+    file = toy_file(tmp_path, cluster={"gpu_actors": True, "cuda_graphs": True})
     first, second = (mikiri.train(file, run=tmp_path / "run", steps=n) for n in (6000, 9000))
     assert second.status.hardware.startswith("cuda") and not second.status.restarts
     assert second.status.updates > first.status.updates and second.status.env_steps >= 9000

@@ -14,8 +14,8 @@ from mikiri_learner.algorithms.base import taken
 from mikiri_learner.messages import LearnerInit
 from mikiri_learner.rate_limiter import RateLimiter
 from mikiri_learner.trainer import Trainer
+from mikiri_replay.redis_store import RedisStore
 from mikiri_replay.run_state import publish_weights, stored_version, weights_other_than
-from mikiri_replay.store import Store
 from mikiri_replay.streams import Producer
 from tests.makers import FRESH, make_config, make_factory
 from tests.toys import screen
@@ -210,7 +210,7 @@ def test_a_bad_chunk_is_reported_once_and_skipped(store, redis_url):
 
 @pytest.mark.parametrize("keeps_its_data", [True, False])
 def test_both_sides_idle_while_redis_is_down_and_then_go_on(own_redis, keeps_its_data):
-    store = Store(own_redis.url, "run")
+    store = RedisStore(own_redis.url, "run")
     _, learner, actor = workers_of(store, own_redis.url, make_config())
     play(learner, actor, 300)
     while actor.step():

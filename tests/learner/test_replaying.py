@@ -12,6 +12,10 @@ MEMORY = {"memory": True, "previous_action": True}
 RECIPES = {
     "dqn": {"learner": {"shift": 3, "clip_rewards": False}, "cluster": {"precision": "bf16"}},
     "ac": {"learner": {"algo": "ac"}, "cluster": {"precision": "fp32"}},
+    "scarce": {
+        "network": MEMORY | {"encoder": "residual", "channels": [8, 8, 16], "predicts": True},
+        "learner": {"weight_decay": 0.5},
+    },
     "classic": {
         "learner": {"optimiser": "rmsprop"},
         "dqn": {"target_updates": 3, "double_q": True},

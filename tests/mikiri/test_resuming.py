@@ -18,7 +18,7 @@ from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_cluster.run_folder.redis_url import without_password
 from mikiri_core.tensors import unpack
 from mikiri_replay import hosts
-from mikiri_replay.store import Store
+from mikiri_replay.redis_store import RedisStore
 from tests import command
 from tests.command import contents, episodes, saved_status, toy_file
 from tests.needs import unavailable
@@ -147,7 +147,7 @@ def test_the_printed_command_keeps_every_option_and_the_redis_is_remembered(home
 
 
 def test_a_redis_with_no_password_is_used_again_unasked(home, own_redis):
-    with Store(own_redis.url, "").talk() as client:
+    with RedisStore(own_redis.url, "").talk() as client:
         client.config_set("requirepass", "")
     go_on(home, 300, run="new", redis="redis://" + own_redis.url.rpartition("@")[2])
     status = go_on(home, 600, run="new").status()
@@ -161,7 +161,11 @@ def test_a_host_uses_budget_only_while_it_plays_and_a_profile_overrides_nothing_
         used.append(status.wall_s)
         store = runs.live_store(str(run))
         hosts.enlist(store, "desk")
-        hosts.beat(store, "desk", BEAT.model_copy(update={"is_playing": len(used) > 6}))
+        hosts.beat(
+            store,
+            "desk",
+            BEAT.model_copy(update={"activity": "playing" if len(used) > 6 else "paused"}),
+        )
 
     settings = {"learner.reward_weights.boss_hp": 5}
     with pytest.raises(mikiri.MikiriError, match="before its first step"):

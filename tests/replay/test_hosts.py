@@ -6,11 +6,13 @@ from hypothesis import strategies as st
 from mikiri_core.chunk import ChunkCodec, WeightsVersion
 from mikiri_core.config.run import ReplayConfig
 from mikiri_core.errors import MikiriError
-from mikiri_replay import hosts, run_state
-from mikiri_replay.hosts import HostHeartbeat, Invite
+from mikiri_replay import hosts, invites, run_state
+from mikiri_replay.hosts import HostHeartbeat
+from mikiri_replay.invites import Invite
+from mikiri_replay.redis_store import RedisStore
 from mikiri_replay.replay import Replay
 from mikiri_replay.run_state import publish_weights, weights_other_than
-from mikiri_replay.store import Refused, Store
+from mikiri_replay.store import Refused
 from mikiri_replay.streams import Producer
 from tests.makers import MANIFEST, SPEC, make_chunk
 
@@ -21,9 +23,9 @@ BEAT = HostHeartbeat(
 
 
 def guest_of(store, url, name="desk"):
-    invite = Invite.parse(f" {hosts.invite(store, url, name)}\r\n")
+    invite = Invite.parse(f" {invites.invite(store, url, name)}\r\n")
     assert (invite.run_id, invite.name) == (store.run_id, name)
-    return Store(invite.url, invite.run_id)
+    return RedisStore(invite.url, invite.run_id)
 
 
 def test_an_invite_writes_its_streams_and_reads_weights(store, redis_url):
@@ -64,7 +66,7 @@ def test_an_invite_writes_its_streams_and_reads_weights(store, redis_url):
     ],
 )
 def test_an_invite_can_do_nothing_else(store, redis_url, command):
-    client = redis.Redis.from_url(hosts.invite(store, redis_url, "desk"))
+    client = redis.Redis.from_url(invites.invite(store, redis_url, "desk"))
     with pytest.raises(redis.exceptions.NoPermissionError):
         client.execute_command(*command.format(store.prefix).split())
 
@@ -74,36 +76,36 @@ def test_revoking_or_replacing_an_invite_cuts_its_host_off(store, redis_url):
     first.ping()
     second = guest_of(store, redis_url)
     second.ping()
-    hosts.revoke(store, "desk")
-    hosts.restore_invites(store)
+    invites.revoke(store, "desk")
+    invites.restore_invites(store)
     for guest in (first, second):
         with pytest.raises(MikiriError):  # Its open connection is closed,
             guest.ping()
         with pytest.raises(Refused):  # and it gets no new one.
             guest.ping()
     with pytest.raises(MikiriError, match="no invite"):
-        hosts.revoke(store, "desk")
+        invites.revoke(store, "desk")
 
 
 def test_invites_outlive_a_restart_of_redis(own_redis):
-    guest = guest_of(Store(own_redis.url, "abc"), own_redis.url)
+    guest = guest_of(RedisStore(own_redis.url, "abc"), own_redis.url)
     own_redis.close()
     own_redis.revive()
     with pytest.raises(Refused):
         guest.ping()
-    hosts.restore_invites(Store(own_redis.url, "abc"))
+    invites.restore_invites(RedisStore(own_redis.url, "abc"))
     guest.ping()
 
 
 @pytest.mark.parametrize("name", ["", "*", "a b", "a:b", "x) (+@all", "actor-0", "x" * 33])
 def test_a_name_that_could_widen_an_invite_is_refused(store, redis_url, name):
     with pytest.raises(MikiriError, match="name"):
-        hosts.invite(store, redis_url, name)
+        invites.invite(store, redis_url, name)
 
 
 def test_an_invite_that_was_cut_short_is_named_as_such(store, redis_url):
     with pytest.raises(MikiriError, match="not a whole invite"):
-        Invite.parse(hosts.invite(store, redis_url, "desk")[:50])
+        Invite.parse(invites.invite(store, redis_url, "desk")[:50])
 
 
 @given(st.integers(0, 100), st.integers(0, 8), st.text(max_size=8) | st.text(":/?#@[]%=&0a"))
@@ -111,7 +113,7 @@ def test_a_mangled_invite_opens_or_is_refused_without_its_password(at, cut, inse
     whole = f"redis://c0ffee.desk:{'ab' * 24}@192.0.2.1:6379/0"
     try:
         invite = Invite.parse(whole[:at] + insert + whole[at + cut :])
-        said = Store(invite.url, invite.run_id).address  # This opens no socket.
+        said = RedisStore(invite.url, invite.run_id).address  # This opens no socket.
     except MikiriError as error:
         said = str(error)
     assert "abababab" not in said

@@ -1,4 +1,7 @@
+import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -8,15 +11,31 @@ from hypothesis import strategies as st
 from mikiri_core.chunk import ChunkCodec, WeightsVersion
 from mikiri_core.config.run import ReplayConfig
 from mikiri_core.errors import MikiriError
+from mikiri_replay import hosts, run_state
 from mikiri_replay.index import Entry, Index
+from mikiri_replay.opening import open_store
+from mikiri_replay.redis_store import RedisStore, Server
 from mikiri_replay.replay import KEPT_CURSORS, Replay
 from mikiri_replay.run_state import publish_weights, weights_other_than
-from mikiri_replay.store import Refused, ReplayDown, Server, Store, stream_name
-from mikiri_replay.streams import Producer
+from mikiri_replay.sqlite_store import SqliteStore
+from mikiri_replay.store import Refused, ReplayDown, stream_name
+from mikiri_replay.streams import Producer, copy_streams, stream_names
 from tests.makers import SPEC, make_chunk
 
 RNG = np.random.default_rng(0)
 FIRST, SECOND = stream_name("actor", 9), stream_name("actor", 10)
+
+
+on_redis = pytest.mark.parametrize("store", ["redis"], indirect=True)
+
+
+@pytest.fixture(params=["redis", "sqlite"])
+def store(request, store, tmp_path):
+    if request.param == "redis":
+        yield store
+    else:
+        with closing(SqliteStore(tmp_path / "隻狼 replay.sqlite", "run")) as embedded:
+            yield embedded
 
 
 def write(store, stream, numbers, steps=10, first_seed=0):
@@ -30,8 +49,7 @@ def open_replay(store, cursors=(), **cap):
 
 
 def stored(store, stream):
-    with store.talk() as client:
-        return [int(id_.split(b"-")[0]) for id_, _ in client.xrange(store.stream(stream))]
+    return [each.number for each in store.page({stream: 0}, 1000, 1 << 30)]
 
 
 def sampled(replay, count=300):
@@ -75,9 +93,7 @@ def test_an_emptied_stream_goes_once_its_producer_has_a_newer_one(store):
         write(store, stream, [1])
         replay.read()
     replay.trim(dict(replay.cursors))
-    with store.talk() as client:
-        assert not client.exists(store.stream(FIRST))
-        assert client.scard(store.streams) == client.hlen(store.cursors) == 2
+    assert stream_names(store) == sorted(store.fields(store.cursors)) == [SECOND, "other:1"]
     write(store, FIRST, [1])  # As after a power cut that undid the deletion.
     assert open_replay(store, replay.cursors).read() == []
 
@@ -100,14 +116,13 @@ def test_a_reopened_replay_keeps_the_newest_chunks_of_all_streams(store):
     assert sampled(replay).keys() == {299, 300, 1001, 1002, 1003}
 
 
-def test_chunks_that_redis_has_lost_leave_the_index(store):
+def test_chunks_that_the_store_has_lost_leave_the_index(store):
     write(store, FIRST, range(1, 5))
     replay = open_replay(store)
     replay.read()
-    with store.talk() as client:
-        client.xdel(store.stream(FIRST), "1-0", "3-0")
-        assert sampled(replay).keys() == {2, 4} and replay.index.steps == 20
-        client.delete(store.stream(FIRST))
+    store.trim(FIRST, 2)
+    assert sampled(replay).keys() == {3, 4} and replay.index.steps == 20
+    store.delete_stream(FIRST)
     assert not sampled(replay) and not replay.index.steps
 
 
@@ -144,6 +159,7 @@ def test_priorities_follow_the_index_as_it_grows_and_evicts(lengths):
     ],
     ids=["oversized", "two fields", "half an id", "the last id"],
 )
+@on_redis
 def test_a_strange_entry_is_reported_once_and_harms_no_other(store, entry_id, fields, problem):
     write(store, FIRST, [1])
     with store.talk() as client:
@@ -159,7 +175,7 @@ def test_a_strange_entry_is_reported_once_and_harms_no_other(store, entry_id, fi
 
 
 def test_the_replay_shrinks_to_let_a_full_redis_take_chunks_again(own_redis):
-    store = Store(own_redis.url, "run")
+    store = RedisStore(own_redis.url, "run")
     write(store, FIRST, range(1, 301))
     replay = open_replay(store)
     while replay.read():
@@ -174,7 +190,7 @@ def test_the_replay_shrinks_to_let_a_full_redis_take_chunks_again(own_redis):
 
 
 def test_other_data_in_a_shared_redis_does_not_erase_a_small_replay(own_redis):
-    store = Store(own_redis.url, "run")
+    store = RedisStore(own_redis.url, "run")
     write(store, FIRST, range(1, 101))
     replay = open_replay(store)
     replay.read()
@@ -186,10 +202,11 @@ def test_other_data_in_a_shared_redis_does_not_erase_a_small_replay(own_redis):
             assert len(stored(store, FIRST)) == 100
 
 
+@on_redis
 def test_two_runs_share_a_redis_and_nothing_else(store, redis_url):
     write(store, FIRST, [1])
     publish_weights(store, WeightsVersion(1, 1), b"ours")
-    other = Store(redis_url, "other")
+    other = RedisStore(redis_url, "other")
     assert open_replay(other).read() == [] and weights_other_than(other, None) is None
 
 
@@ -213,17 +230,17 @@ def test_weights_are_fetched_when_their_token_differs_even_if_it_is_older(store)
 
 
 def test_chunks_outlive_redis_and_weights_do_not(own_redis):
-    store = Store(own_redis.url, "run")
+    store = RedisStore(own_redis.url, "run")
     write(store, FIRST, [1, 2])
     publish_weights(store, WeightsVersion(1, 1), b"weights")
     own_redis.close()
     own_redis.revive()
-    assert stored(Store(own_redis.url, "run"), FIRST) == [1, 2]
-    assert weights_other_than(Store(own_redis.url, "run"), None) is None
+    assert stored(RedisStore(own_redis.url, "run"), FIRST) == [1, 2]
+    assert weights_other_than(RedisStore(own_redis.url, "run"), None) is None
 
 
 def test_a_full_redis_takes_none_of_a_write_and_all_of_its_retry(own_redis):
-    store = Store(own_redis.url, "run")
+    store = RedisStore(own_redis.url, "run")
     with store.talk() as client:
         client.config_set("maxmemory", 1)
         with pytest.raises(ReplayDown, match="maxmemory"):
@@ -241,3 +258,65 @@ def test_our_redis_needs_its_password_and_errors_never_show_one(redis_url):
         assert "hunter2" not in str(refusal.value)
     with pytest.raises(MikiriError, match="not a Redis URL"):
         Server("localhost:6379")
+
+
+def test_an_oversized_chunk_comes_back_as_its_size(store):
+    Producer(store, FIRST).write({1: bytes(5_000_000)})
+    (bad,) = open_replay(store).read()
+    assert "bytes are not one chunk" in bad.problem and bad.entry.size >= 5_000_000
+
+
+def test_producers_that_write_at_once_are_each_read_whole_and_told_how_far(store):
+    def produce(name):
+        with closing(open_store(store.url, store.run_id)) as own:
+            for number in range(1, 21):
+                write(own, f"{name}:1", [number], steps=2)
+
+    replay, arrivals = open_replay(store), []
+    with ThreadPoolExecutor() as threads:
+        writing = [threads.submit(produce, name) for name in "abc"]
+        while not all(each.done() for each in writing):
+            arrivals += replay.read()
+    arrivals += replay.read()
+    assert sorted(each.entry[:2] for each in arrivals) == [
+        (f"{name}:1", number) for name in "abc" for number in range(1, 21)
+    ]
+    write(store, "a:1", [21, 22])
+    assert Producer(store, "a:1").unread() == 2
+
+
+def test_a_request_is_taken_once_and_a_value_expires(store):
+    run_state.ask_for_actors(store, 3)
+    assert [run_state.take_request(store) for _ in range(2)] == ["3", None]
+    store.put(store.alive, "me", 1)
+    assert store.peek(store.alive, 1) == (b"m", pytest.approx(0.5, abs=0.5))
+    time.sleep(1.05)
+    assert run_state.owner(store) is None and not store.peek(store.alive, 1)[0]
+
+
+def test_a_film_is_taken_once_and_only_if_it_is_an_mp4_within_the_limit(store):
+    start = b"\0\0\0\x20ftyp"
+    for mp4, is_taken in (start, True), (b"<html>  ", False), (start + bytes(8 << 20), False):
+        hosts.post_film(store, "desk", film := hosts.Film(2.5, mp4))
+        assert hosts.take_film(store, "desk") == (film if is_taken else None)
+        assert store.get(store.film("desk")) is None
+
+
+def test_a_copy_of_the_streams_can_be_repeated(store, tmp_path):
+    with closing(SqliteStore(tmp_path / "other.sqlite", "run")) as source:
+        write(source, FIRST, range(5, 150), steps=1)
+        for _ in range(2):
+            copy_streams(source, store)
+    assert stored(store, FIRST) == list(range(5, 150))
+
+
+def test_a_full_or_damaged_database_is_named(tmp_path):
+    with closing(SqliteStore(path := tmp_path / "replay.sqlite", "run")) as store:
+        write(store, FIRST, [1])
+        store._rows("PRAGMA max_page_count = 1")
+        with pytest.raises(ReplayDown, match="No space left"):
+            write(store, FIRST, [2, 3])
+        assert stored(store, FIRST) == [1]
+    path.write_bytes(b"junk" * 1000)
+    with pytest.raises(MikiriError, match="is damaged"):
+        store.ping()

@@ -11,7 +11,7 @@ import numpy as np
 from mikiri_actors.actor import Actor, Chooser
 from mikiri_actors.link import Link
 from mikiri_actors.screen.controller.human_input import HumanInput
-from mikiri_actors.screen.env import PLAYING, open_screen_env
+from mikiri_actors.screen.env import ACTIVITIES, open_screen_env
 from mikiri_actors.screen.episode.reset import Stuck
 from mikiri_actors.screen.hud.conditions import encode_png
 from mikiri_actors.screen.profile import Profile
@@ -63,6 +63,8 @@ class ScreenActor:
         except BaseException as error:
             self.close()
             if isinstance(error, Stuck):
+                if not self.env.capture:
+                    raise MikiriError(str(error)) from error
                 path = self._screenshot(time.strftime("stuck-%Y%m%d-%H%M%S.png"))
                 raise MikiriError(f"{error} The screen is in {path}.") from error
             raise
@@ -84,7 +86,7 @@ class ScreenActor:
             link=link,
             spooled=spooled,
             weights=version.number if version else 0,
-            is_playing=bool(version) and env.doing in PLAYING,
+            activity=ACTIVITIES.get(env.doing, "paused") if version else "paused",
         )
 
     def close(self) -> None:

@@ -8,8 +8,10 @@ import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
 from mikiri_actors.screen.controller.controls import Action, Press, ResetStep, Seconds, Upkeep
+from mikiri_actors.screen.controller.route import Route
 from mikiri_actors.screen.desktop.codes import WHEEL
 from mikiri_actors.screen.desktop.keys import Key
+from mikiri_actors.screen.desktop.screen import Rect
 from mikiri_actors.screen.hud import Bar
 from mikiri_actors.screen.hud.conditions import Box, Condition
 from mikiri_actors.screen.hud.numbers import Number, with_fonts
@@ -21,6 +23,8 @@ from mikiri_core.errors import did_you_mean
 from mikiri_core.spec import ACTION, FRAME, ActionGroup, EnvSpec, Image, Reading
 
 TIME = "time"  # The reward term for seconds survived.
+# Endings that the host finds itself, and that need no `when`.
+TIMEOUT, CRASH = "timeout", "crash"
 IDLE, USUAL_TAKEOVER_KEY = "none", "f6"
 
 
@@ -46,7 +50,7 @@ def cost_term(group: str, choice: str) -> str:
 
 
 class FightEnd(Table):
-    when: tuple[Condition, ...] = Field(min_length=1)
+    when: tuple[Condition, ...] = ()
     for_s: Seconds = 0.3
     menu: bool = False  # It is no reward term, so one can be added in the middle of a run.
     reset: tuple[ResetStep, ...] = ()
@@ -88,6 +92,7 @@ class Profile(Table):
     events: dict[Name, Event] = Field({}, max_length=32)
     rewards: dict[str, float] = Field(min_length=1)
     endings: dict[Name, FightEnd] = {}
+    routes: dict[Name, Route] = Field({}, max_length=32)
     fight: Fight = Fight()
     train: dict[str, Any] = {}
 
@@ -118,8 +123,33 @@ class Profile(Table):
     def terms(self) -> tuple[str, ...]:
         """All are recorded, weighted or not, so that stored play outlives new weights."""
         survival = [TIME] if TIME in self.rewards else []
-        endings = [name for name, ending in self.endings.items() if not ending.menu]
+        endings = [name for name, ending in self.screens.items() if not ending.menu]
         return (*self.bars, *self.numbers, *self.events, *survival, *endings, *self._costs())
+
+    @cached_property
+    def screens(self) -> dict[str, FightEnd]:
+        """The endings that are known by sight."""
+        return {name: ending for name, ending in self.endings.items() if ending.when}
+
+    @property
+    def commands(self) -> list[tuple[str, ...]]:
+        return list(dict.fromkeys(step.command for step in self._reset_steps() if step.command))
+
+    def reset_of(self, ending: str) -> tuple[ResetStep, ...]:
+        return self.endings[ending].reset if ending in self.endings else ()
+
+    def watched(self, area: Rect) -> Iterator[Rect]:
+        """The parts of the window, at this place, that are ever looked at."""
+        boxes = [self.view, *(each.box for each in self.numbers.values())]
+        boxes += [route.box for route in self.routes.values()]
+        for box in (*boxes, *(each.box for _, each in self._conditions() if each.box)):
+            yield Rect(*area.at(*box[:2]), *area.at(*box[2:]))
+        width, height = area.right - area.left, area.bottom - area.top
+        for bar in self.bars.values():
+            left, top, right, bottom = map(round, bar.pixel_box(width, height))
+            rim = round(bar.slack * height) + bottom - top
+            x, y = area.left + left - rim, area.top + top - rim
+            yield Rect.sized(x, y, right - left + 2 * rim, bottom - top + 2 * rim)
 
     def spec(self, size: int, colour: bool, stack: int) -> EnvSpec:
         """The run chooses the frames' size, colour and stack, and the profile the rest."""
@@ -166,8 +196,12 @@ class Profile(Table):
 
     def _played_keys(self) -> set[str]:
         presses: list[Press] = [press for *_, each in self._choices() for press in each.presses]
-        presses += [step for ending in self.endings.values() for step in ending.reset]
-        return {key for press in (*presses, *self.upkeep.values()) for key in press.keys}
+        presses += [*self._reset_steps(), *self.upkeep.values()]
+        routed = {key for route in self.routes.values() for *_, key in route.keys}
+        return routed | {key for press in presses for key in press.keys}
+
+    def _reset_steps(self) -> list[ResetStep]:
+        return [step for ending in self.endings.values() for step in ending.reset]
 
     @model_validator(mode="before")
     @classmethod
@@ -203,6 +237,8 @@ class Profile(Table):
         for key in self._played_keys() & hotkeys:
             role = "takeover" if key == self.takeover_key else "stop or the pause"
             raise ValueError(f'"{key}" is the {role} key, so it cannot also be played.')
+        for name in self.endings.keys() - {*self.screens, TIMEOUT, CRASH}:
+            raise ValueError(f"endings.{name}: give `when`, the conditions that it is known by.")
         if self.offset_s >= self.tick_s:
             raise ValueError("offset_s must be shorter than a tick.")
         return self
@@ -214,6 +250,9 @@ class Profile(Table):
         yield from (("fight.revives", name, bars) for name in self.fight.revives)
         yield from (("fight.refills", name, bars) for name in self.fight.refills)
         yield from (("fight.restarts", name, [*self.numbers]) for name in self.fight.restarts)
+        for name, ending in self.endings.items():
+            routes = filter(None, (step.route for step in ending.reset))
+            yield from ((f"endings.{name}.reset", route, [*self.routes]) for route in routes)
         for where, condition in self._conditions():
             if condition.bar:
                 yield where, condition.bar, bars

@@ -7,21 +7,20 @@ import os
 import shutil
 import socket
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import psutil
 import tomlkit
 from filelock import FileLock
 from pydantic_core import from_json
 
-from mikiri_cluster.run_folder.status import RECENT_EPISODES, Launch, Progress, Status
+from mikiri_cluster.run_folder.status import RECENT_EPISODES, Launch, Progress, RandomPlay, Status
 from mikiri_core import migrations
 from mikiri_core.config.run import Config
 from mikiri_core.config.schema import UNREADABLE, Model, read_toml
 from mikiri_core.errors import MikiriError
-from mikiri_core.process import held, is_held, write_whole
+from mikiri_core.process import held, is_held, mikiri_home, patiently, write_whole
 from mikiri_core.recording import SUFFIX, Recording, recording
 from mikiri_core.spec import Manifest
 from mikiri_core.tensors import BadTensors, unpack
@@ -35,7 +34,7 @@ COMPOSE_RUNS = Path("runs/compose")
 
 # Long enough for a look by `mikiri status`, or for the Redis of a killed run to end.
 _LOCK_WAIT_S = 2
-_UNFINISHED = "unfinished.tmp"
+_UNFINISHED, _LIVE = "unfinished.tmp", "live"
 
 log = logging.getLogger("mikiri")
 
@@ -46,6 +45,8 @@ class RunFolder:
         self.episodes = path / "episodes.csv"
         self.tensorboard = path / "tensorboard"
         self.redis = path / "redis"
+        self.database = path / "replay.sqlite"
+        self.profile = path / "profile.toml"
         self._clips = path / "clips"
         self._demos = path / "demos"
         self._config = path / "config.toml"
@@ -53,6 +54,7 @@ class RunFolder:
         self._progress = path / "progress.json"
         self._checkpoints = path / "checkpoints"
         self._best = path / "best.safetensors"
+        self._random = path / "random.json"
         self._found_whole: bytes | None = None
 
     @property
@@ -75,7 +77,7 @@ class RunFolder:
             on_acquired=descriptors.append,
         )
         refusal = f"{self.path} is in use by another mikiri. Stop that one, or give another --run."
-        with held(lock, refusal):
+        with held(lock, refusal), _listed_as_live(self):
             yield descriptors
 
     def is_live(self) -> bool:
@@ -152,6 +154,29 @@ class RunFolder:
         """Where the recording of the "best" or the "latest" game is, once there is one."""
         return self._clips / f"{name}{SUFFIX}"
 
+    def film(self, name: str) -> Path:
+        """The same as a video from a host, which shows the whole window."""
+        return self._clips / f"{name}.mp4"
+
+    def save_film(self, name: str, mp4: bytes) -> None:
+        self._clips.mkdir(exist_ok=True)
+        self._write(self.film(name), mp4)
+
+    def random_play(self) -> RandomPlay | None:
+        """What `eval --random` last found."""
+        try:
+            return RandomPlay.model_validate_json(self._random.read_bytes())
+        except FileNotFoundError:
+            return None
+        except UNREADABLE as error:
+            raise MikiriError(f"{self._random} is damaged. Delete it.") from error
+
+    def save_random_play(self, found: RandomPlay) -> None:
+        """A live run may be writing too."""
+        write_whole(
+            self._random, found.model_dump_json().encode(), self._random.with_suffix(".tmp")
+        )
+
     def save_clip(self, name: str, data: bytes) -> None:
         self._clips.mkdir(exist_ok=True)
         self._write(self.clip(name), data)
@@ -166,6 +191,9 @@ class RunFolder:
         self._write(self._manifest, manifest.model_dump_json(indent=2).encode())
         self.save_config(config)
 
+    def save_profile(self, text: str) -> None:
+        self._write(self.profile, text.encode())
+
     def save_config(self, config: Config) -> None:
         self._write(
             self._config, tomlkit.dumps(config.model_dump(mode="json", exclude_none=True)).encode()
@@ -178,7 +206,7 @@ class RunFolder:
         self._checkpoints.mkdir(exist_ok=True)
         self._write(self._checkpoints / f"{env_steps:012d}.safetensors", data)
         for old in self._checkpoint_paths()[:-KEPT_CHECKPOINTS]:
-            old.unlink()
+            patiently(old.unlink)
 
     def save_best(self, checkpoint: bytes) -> None:
         self._write(self._best, checkpoint)
@@ -199,7 +227,7 @@ class RunFolder:
         if not self.holds_a_run:
             raise MikiriError(f"{self.path} is not a run folder.")
         try:
-            values = upgrade(from_json(path.read_bytes()))
+            values = upgrade(from_json(patiently(path.read_bytes)))
             if values["format"] > model.model_fields["format"].default:
                 raise MikiriError(f"{path} needs a newer mikiri.")
             return model.model_validate(values)
@@ -210,11 +238,27 @@ class RunFolder:
         write_whole(path, data, self.path / _UNFINISHED)
 
 
+@contextmanager
+def _listed_as_live(folder: RunFolder) -> Iterator[None]:
+    """Where the user's home cannot be written, other commands must be told the run's folder."""
+    entry = mikiri_home() / _LIVE / folder.identity()
+    with suppress(OSError):
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        entry.write_bytes(os.fsencode(folder.path.resolve()))
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            entry.unlink()
+
+
 def live_folders() -> list[RunFolder]:
-    """The runs on this machine, found by the locks that their processes hold open."""
-    files = (p.info["open_files"] or () for p in psutil.process_iter(["open_files"]))
-    paths = {Path(file.path) for open_files in files for file in open_files}
-    folders = {path.parent for path in paths if path.name == LOCK_NAME}
+    """This user's runs on this machine."""
+    folders = set()
+    for entry in (mikiri_home() / _LIVE).glob("*"):
+        with suppress(OSError):  # A run may be ending.
+            if RunFolder(path := Path(os.fsdecode(entry.read_bytes()))).is_live():
+                folders.add(path)
     # A container knows its folder by another path.
     folders |= {path.resolve() for path in COMPOSE_RUNS.glob("*") if RunFolder(path).is_live()}
     return [RunFolder(path) for path in sorted(folders)]

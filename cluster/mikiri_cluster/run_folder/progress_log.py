@@ -11,6 +11,7 @@ from mikiri_cluster.run_folder.episodes import append_rows, keep_counted_rows
 from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_cluster.run_folder.status import RECENT_EPISODES, Progress
 from mikiri_learner.messages import Count, FinishedEpisode, Report
+from mikiri_replay.hosts import Film
 
 PLOT_EVERY_S = 5
 LOGGED_PROBLEMS = 3
@@ -55,6 +56,7 @@ class ProgressLog:
         for field in ("updates", "loss", "epsilon", "replay_steps", "replay_bytes", "hardware"):
             setattr(status, field, getattr(report, field))
         status.samples_per_step = report.samples / max(1, status.env_steps)
+        status.lately = status.lately.followed_by(report.tally)
         status.bad_chunks += len(report.problems)
 
         for problem in report.problems[:LOGGED_PROBLEMS]:
@@ -70,6 +72,12 @@ class ProgressLog:
             self._keep_if_best(report.checkpoint)
         if report.checkpoint or status.wall_s - self._plotted_at >= PLOT_EVERY_S:
             self._plot(report)
+
+    def keep_film(self, film: Film) -> None:
+        self.folder.save_film("latest", film.mp4)
+        if (best := self.progress.best_film_score) is None or film.score > best:
+            self.folder.save_film("best", film.mp4)
+            self.progress.best_film_score = film.score
 
     def commit(self) -> None:
         self.folder.save_progress(self.progress)

@@ -6,7 +6,8 @@ from pydantic import BaseModel
 
 from mikiri_core.chunk import Cause, Episode
 from mikiri_core.config.cluster import Actors
-from mikiri_replay.hosts import HostHeartbeat
+from mikiri_learner.tally import Tally
+from mikiri_replay.hosts import Activity, HostHeartbeat
 
 RECENT_EPISODES = 50
 RATE_WINDOW_S = 10
@@ -54,6 +55,8 @@ class Status(BaseModel):
     cores: int = 0
     players: list[Player] = []
     hosts: list[HostHeartbeat] = []
+    host_s: dict[Activity, float] = {}  # Summed over hosts.
+    lately: Tally = Tally()
     restarts: int = 0
     replay_steps: int = 0
     replay_bytes: int = 0
@@ -84,6 +87,7 @@ class Launch(BaseModel):
     asked: dict[str, dict[str, Any]] = {}  # What its target and its preset held then.
     points: dict[str, float] = {}  # A real game's score is its terms, weighted by these.
     redis: str | None = None  # From --redis, without the password.
+    is_local: bool = False  # It had neither Ray nor Redis.
     donor: str | None = None  # The id of the run given to --from, or "". None is unknown.
 
 
@@ -96,6 +100,13 @@ class Progress(BaseModel):
     starts: int = 0
     recent_episodes: list[Episode] = []
     best_checkpoint_score: float | None = None
+    best_film_score: float | None = None
     checkpoint_steps: int | None = None  # Of the last one that was saved.
     starts_at_break: int = 0
     launch: Launch | None = None
+
+
+class RandomPlay(BaseModel, allow_inf_nan=False):
+    format: Literal[2] = 2
+    scores: list[float]
+    score_breaks: list[int]  # The run's, then. After another, its scores mean something else.

@@ -15,6 +15,7 @@ from mikiri_core.spec import Manifest
 from mikiri_learner.algorithms import make_policy
 from mikiri_learner.messages import LearnerCommand, LearnerInit, Report
 from mikiri_replay import hosts
+from mikiri_replay.opening import open_store
 from mikiri_replay.store import Store, stream_name
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ class WorkerPool(Protocol):
 
 
 class Hosting(NamedTuple):
-    """How a Ray node with the `game_host` resource plays a real game."""
+    """How this machine, or a Ray node with the `game_host` resource, plays a real game."""
 
     load_profile: Callable[[], "Profile"]  # It runs on that node: only a local file names keys.
     home: Path | None = None  # If it is set, the host is on this machine, and the run ends with it.
@@ -92,12 +93,12 @@ class WorkerFactory:
 
     config: Config
     manifest: Manifest
-    redis_url: str = field(repr=False)
+    store_url: str = field(repr=False)
     hosting: Hosting | None = None
     repeatable: bool = True
 
     def store(self) -> Store:
-        return Store(self.redis_url, self.manifest.run_id)
+        return open_store(self.store_url, self.manifest.run_id)
 
     def learner(self, start: int, command: LearnerCommand, init: LearnerInit) -> "Learner":
         from mikiri_learner.learner import Learner
@@ -106,12 +107,12 @@ class WorkerFactory:
 
     def host(self, name: str) -> "Host":
         from mikiri_actors.screen.host.host import Host
-        from mikiri_actors.screen.host.spool import host_home
+        from mikiri_core.process import mikiri_home
 
         assert self.hosting
         store = self.store()
         hosts.enlist(store, name)
-        home = self.hosting.home or host_home()
+        home = self.hosting.home or mikiri_home()
         return Host(self.hosting.load_profile(), store, name, home, make_policy)
 
     def actor(self, start: int, slot: int, actors: int) -> "Actor":

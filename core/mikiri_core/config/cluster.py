@@ -18,6 +18,7 @@ class ClusterConfig(Table):
     precision: Literal["auto", "bf16", "fp32"] = Field(
         "auto", description="`auto` is bf16 where the hardware has instructions for it."
     )
+    cuda_graphs: bool = Field(False, description="A GPU replays each round as one CUDA graph.")
     gpu_actors: bool = Field(
         False, description="Actors beside the learner's GPU act on it, each for several cores."
     )

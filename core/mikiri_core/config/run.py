@@ -161,7 +161,10 @@ class LearnerConfig(Table):
         description="How often an env step is trained on, at least. `auto` times the learner.",
     )
     spare_samples_per_step: float = Field(
-        4, ge=0, le=MOST_PACE, description="A learner with time to spare raises its pace up to this."
+        4,
+        ge=0,
+        le=MOST_PACE,
+        description="A learner with time to spare raises its pace up to this.",
     )
     warmup_steps: int = Field(4096, ge=1, description="Steps in replay before training starts.")
     round_chunks: int = Field(64, ge=1, le=4096, description="Chunks sampled for one round.")

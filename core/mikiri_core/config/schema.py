@@ -47,18 +47,22 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise MikiriError(f"{path}: a settings file may be at most 1 MiB.")
-        text = path.read_text(encoding="utf-8-sig")
-        return within_limits(tomllib.loads(text), path)
+        return parse_toml(path.read_text(encoding="utf-8-sig"), path)
     except OSError as error:
         raise MikiriError(f"{path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise MikiriError(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def parse_toml(text: str, source: object) -> dict[str, Any]:
+    try:
+        return within_limits(tomllib.loads(text), source)
     except tomllib.TOMLDecodeError as error:
-        raise MikiriError(f"{path}: {error}{_the_place(error, text)}") from error
+        raise MikiriError(f"{source}: {error}{_the_place(error, text)}") from error
     except RecursionError as error:
-        raise MikiriError(f"{path}: {_TOO_DEEP}") from error
+        raise MikiriError(f"{source}: {_TOO_DEEP}") from error
     except ValueError as error:  # Python's own limit on the digits of a whole number.
-        raise MikiriError(f"{path}: {_TOO_LARGE}") from error
+        raise MikiriError(f"{source}: {_TOO_LARGE}") from error
 
 
 def within_limits(values: dict[str, Any], source: object) -> dict[str, Any]:

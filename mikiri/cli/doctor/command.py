@@ -11,9 +11,8 @@ from mikiri.cli.doctor.finding import Finding
 from mikiri.cli.doctor.trial import Trial
 from mikiri.cli.doctor.window import check_window
 from mikiri.cli.games.common import as_train_would, given_invite
-from mikiri_actors.screen.host.spool import host_home
 from mikiri_actors.screen.profile import Profile
-from mikiri_core.process import use_threads
+from mikiri_core.process import mikiri_home, use_threads
 
 LONGEST_TRIAL_S = 300
 
@@ -65,8 +64,10 @@ def _findings(args: Namespace) -> Iterator[Finding]:
     for name, check in training.items():
         if name in args.skip:
             yield Finding(name, "skipped", "as asked")
-        elif invite or sys.platform == "win32":
+        elif invite:
             yield Finding(name, "skipped", "run the doctor where the learner runs")
+        elif sys.platform == "win32" and name != "gpu":
+            yield Finding(name, "skipped", "a run on Windows does without it")
         else:
             yield check()
 
@@ -89,4 +90,4 @@ def _game(args: Namespace, profile: Profile) -> Iterator[Finding]:
         yield from (Finding(check, "skipped", "the game cannot be seen") for check in checks)
         return
     use_threads(1)
-    yield from Trial(profile, host_home(), presses).run(spec, config, args.seconds)
+    yield from Trial(profile, mikiri_home(), presses).run(spec, config, args.seconds)

@@ -12,9 +12,10 @@ from mikiri_actors.screen.profile import Profile
 from mikiri_core.errors import MikiriError
 from mikiri_core.gpu_check import find_gpu
 from mikiri_replay import run_state
-from mikiri_replay.hosts import Invite
+from mikiri_replay.invites import Invite
+from mikiri_replay.redis_store import Server
 from mikiri_replay.run_state import weights_other_than
-from mikiri_replay.store import ReplayDown, Server
+from mikiri_replay.store import ReplayDown
 
 LIMIT_S = 120
 

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 from mikiri.cli.doctor.finding import Finding
 from mikiri_actors.screen.desktop import Desktop, WindowState, open_desktop, window_titles
-from mikiri_actors.screen.desktop.interface import Obstacles
+from mikiri_actors.screen.desktop.interface import Obstacles, trouble
 from mikiri_actors.screen.frame_processor import is_black
 from mikiri_core.errors import MikiriError
 
@@ -35,7 +35,9 @@ def check_window(title: str, wait_s: float) -> Iterator[Finding]:
         while (state := desktop.look()) in _CURES and time.monotonic() < deadline:
             time.sleep(_POLL_S)
         if state != WindowState.READY:
-            yield Finding("window", "failed", state.value, _CURES.get(state) or _find_it(title))
+            yield Finding(
+                "window", "failed", trouble(desktop, state), _CURES.get(state) or _find_it(title)
+            )
         else:
             yield Finding("window", "ok", f'"{title}" is in front, and all of it shows')
             yield _capture(desktop)
@@ -77,7 +79,13 @@ def _obstacles(found: Obstacles) -> Iterator[Finding]:
     else:
         yield Finding("elevation", "ok", "the game has no more rights than the host")
     if found.composing:
-        cure = "Click the game, and switch to an English keyboard with Win+Space."
-        yield Finding("ime", "failed", "an input method is on, and takes the game's letters", cure)
+        cure = "If the game refuses that, switch to an English keyboard with Win+Space."
+        detail = "an input method is on, so a host will ask the game to use English"
+        yield Finding("ime", "warning", detail, cure)
     else:
         yield Finding("ime", "ok", "no input method is on in the game")
+    if found.hdr:
+        cure = "Press Win+Alt+B, or turn off Use HDR in Settings, under System and Display."
+        yield Finding("hdr", "failed", "HDR is on, and changes the colours that are captured", cure)
+    else:
+        yield Finding("hdr", "ok", "no display is in HDR")

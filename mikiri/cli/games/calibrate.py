@@ -4,10 +4,10 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from mikiri.cli.arguments import natural
+from mikiri.profile_file import ProfileFile
 from mikiri.web import serving, wait_for_stop
 from mikiri.web.calibrate.app import make_page
 from mikiri.web.calibrate.images import read_image
-from mikiri.web.calibrate.profile_file import ProfileFile
 from mikiri.web.calibrate.shots import Shots
 
 

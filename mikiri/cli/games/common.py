@@ -15,7 +15,9 @@ from mikiri_core.errors import MikiriError, Stopped
 from mikiri_core.process import stop_on_signals
 from mikiri_core.spec import EnvSpec
 from mikiri_learner.algorithms import make_policy, new_manifest
-from mikiri_replay.hosts import HostHeartbeat, Invite
+from mikiri_replay.hosts import HostHeartbeat
+from mikiri_replay.invites import Invite
+from mikiri_replay.redis_store import RedisStore
 from mikiri_replay.store import Refused, Store
 
 
@@ -24,7 +26,7 @@ def given_invite(text: str | None) -> str | None:
 
 
 def join(invite: Invite) -> Store:
-    store = Store(invite.url, invite.run_id)
+    store = RedisStore(invite.url, invite.run_id)
     try:
         store.ping()
     except Refused as error:

@@ -13,12 +13,11 @@ from mikiri.cli.games.common import (
     rows_without_a_run,
 )
 from mikiri_actors.screen.actor import NoRun, ScreenActor
-from mikiri_actors.screen.host.spool import host_home
 from mikiri_actors.screen.profile import Profile
 from mikiri_core.errors import MikiriError
-from mikiri_core.process import use_threads
+from mikiri_core.process import mikiri_home, use_threads
 from mikiri_learner.algorithms import make_policy
-from mikiri_replay.hosts import Invite
+from mikiri_replay.invites import Invite
 
 DRY_RUN = "This is a dry run: nothing is pressed or sent."
 
@@ -45,7 +44,7 @@ def _host(profile: Profile, invite: Invite, dry_run: bool) -> None:
     use_threads(1)  # The game needs the rest.
     from mikiri_actors.screen.host.host import Host  # It imports PyTorch, which is slow.
 
-    with closing(Host(profile, store, invite.name, host_home(), make_policy, dry_run)) as host:
+    with closing(Host(profile, store, invite.name, mikiri_home(), make_policy, dry_run)) as host:
         note = DRY_RUN if dry_run else ""
         keep_playing(profile, host.step, lambda: display.describe_host(host.beat()), note)
     rows = display.describe_host(host.beat())
@@ -57,6 +56,6 @@ def _look(source: str, profile: Profile) -> None:
     use_threads(1)
 
     policy = random_policy(config, spec)
-    with closing(ScreenActor(profile, spec, policy, NoRun(), host_home(), dry_run=True)) as actor:
+    with closing(ScreenActor(profile, spec, policy, NoRun(), mikiri_home(), dry_run=True)) as actor:
         keep_playing(profile, actor.step, lambda: rows_without_a_run(actor.beat()), DRY_RUN)
     print(display.table(rows_without_a_run(actor.beat())))

@@ -1,6 +1,5 @@
 import math
 import re
-import shlex
 import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections import Counter
@@ -15,9 +14,9 @@ from mikiri.cli.games.common import as_train_would, keep_playing
 from mikiri_actors.screen.actor import NoRun, ScreenActor
 from mikiri_actors.screen.controller.controls import Action
 from mikiri_actors.screen.controller.human_input import MOUSE_MOTION, HumanInput
-from mikiri_actors.screen.host.spool import host_home
 from mikiri_actors.screen.profile import Profile
 from mikiri_core.errors import MikiriError, Stopped
+from mikiri_core.process import command_line, mikiri_home
 from mikiri_core.recording import SUFFIX, RecordingWriter
 from mikiri_core.spec import ACTION
 
@@ -51,7 +50,7 @@ def run(args: Namespace) -> None:
     with (
         closing(RecordingWriter(args.out or _new_path(profile), spec)) as writer,
         closing(
-            ScreenActor(profile, spec, None, NoRun(writer.add), host_home(), human=human)
+            ScreenActor(profile, spec, None, NoRun(writer.add), mikiri_home(), human=human)
         ) as actor,
     ):
 
@@ -81,7 +80,7 @@ def run(args: Namespace) -> None:
     train += ["--run", str(args.run)] if args.run else []
     train += ["--preset", args.preset] if args.preset else []
     train += [word for each in args.set for word in ("--set", each)]
-    print(f"\nThe recording is in {writer.path}. Next:\n  {shlex.join(train)}")
+    print(f"\nThe recording is in {writer.path}. Next:\n  {command_line(train)}")
 
 
 def _new_path(profile: Profile) -> Path:

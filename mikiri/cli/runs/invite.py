@@ -8,7 +8,8 @@ from mikiri.cli.arguments import RUN_HELP
 from mikiri_cluster.redis_server import EVERYWHERE, LOOPBACK
 from mikiri_core.config.run import REAL_GAME
 from mikiri_core.errors import MikiriError
-from mikiri_replay import hosts, run_state
+from mikiri_replay import invites, run_state
+from mikiri_replay.redis_store import RedisStore
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,13 +25,15 @@ def run(args: Namespace) -> None:
         game = run_state.read_manifest(store).spec.game
         if not game.startswith(REAL_GAME):
             raise MikiriError(f"The run plays {game}, which is not a game that a host plays.")
+        if not isinstance(store, RedisStore):
+            raise MikiriError("A local run has one host, its own. Invites need a run on Redis.")
         if args.revoke:
-            hosts.revoke(store, args.name)
+            invites.revoke(store, args.name)
             return
         # Inside a container, only Compose knows where Redis is published.
         published = os.environ.get("MIKIRI_PUBLISHED", "").replace(EVERYWHERE, LOOPBACK)
         address = args.address or published or store.address
-        print(hosts.invite(store, store.url, args.name, address))
+        print(invites.invite(store, store.url, args.name, address))
     # The invite alone goes to stdout, so that a script can take it.
     print(
         f"\nOn the game's PC: mikiri host {game.removeprefix(REAL_GAME)} --join INVITE",

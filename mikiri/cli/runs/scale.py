@@ -40,7 +40,7 @@ def run(args: Namespace) -> None:
     status = next(s for s in news if s.wall_s > taken.wall_s and _has_settled(s, wanted))
     print(f"The run has {status.actors} actor{'s' * (status.actors > 1)}.")
     if status.actors > max(1, status.cores - 1):
-        print(f"They and the learner share the {status.cores} cores that Ray has.")
+        print(f"They and the learner share the {status.cores} cores that the run has.")
 
 
 def _follow(where: str) -> Iterator[Status]:

@@ -11,6 +11,7 @@ from flask import Flask, Response, abort, request, send_file
 from pydantic_core import to_json
 
 from mikiri import runs
+from mikiri.reports.diagnosis import diagnosis
 from mikiri.web import make_app
 from mikiri.web.dashboard.clips import Clips
 from mikiri.web.dashboard.history import History
@@ -36,7 +37,9 @@ def dashboard(run: str) -> Flask:
         with reading:
             status = runs.status(run)
             games = history and history.summary(status)
-            return _json({"name": folder and folder.path.name, "status": status, "history": games})
+            found = history.diagnosis(status) if history else diagnosis(status, None)
+            name = folder and folder.path.name
+            return _json({"name": name, "status": status, "history": games, **found})
 
     @app.get("/api/view")
     def seen() -> Response:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from mikiri.reports.curves import Episodes, recent_mean, window_starts, winning_endings
+from mikiri.reports.diagnosis import Diagnosis, diagnosis
 from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_cluster.run_folder.status import RECENT_EPISODES, Status
 
@@ -33,6 +34,10 @@ class History:
             self._summary, self._made_for = self._summarise(status.score_breaks), wanted
             self._rest_until = time.monotonic() + REST * (time.thread_time() - began)
         return self._summary
+
+    def diagnosis(self, status: Status) -> Diagnosis:
+        """Of the games that the last summary had."""
+        return diagnosis(status, self._folder, self._episodes)
 
     def _summarise(self, breaks: list[int]) -> dict[str, Any]:
         episodes, games = self._episodes, len(self._episodes)

@@ -19,7 +19,7 @@ from mikiri_learner.returns import unsquash
 from mikiri_replay import run_state
 from mikiri_replay.run_state import weights_other_than
 from mikiri_replay.store import producer_of
-from mikiri_replay.streams import Streams
+from mikiri_replay.streams import stream_names
 
 if TYPE_CHECKING:
     from mikiri_core.policy import Policy
@@ -45,11 +45,10 @@ class View:
 
     def _newest(self, player: str | None, after: str | None) -> dict[str, Any] | None:
         with closing(runs.live_store(self._run)) as store:
-            streams = Streams(store)
             # A producer's streams sort by their starts, so the last is the one in use.
-            current = {producer_of(stream): stream for stream in streams.names()}
+            current = {producer_of(stream): stream for stream in stream_names(store)}
             player = player if player in current else next(iter(current), None)
-            if not player or not (newest := streams.newest(current[player])):
+            if not player or not (newest := store.newest(current[player])):
                 return None
             if (name := f"{current[player]}/{newest[0]}") == after:
                 return None

@@ -198,3 +198,20 @@ def test_a_held_key_is_one_tap_however_often_it_repeats(stage, host):
     finally:
         xdotool("keyup", "p")
     wait_for(host, "desktop.strokes(['p'])", [["p", False]])
+
+
+def test_the_stop_and_pause_keys_are_heard_and_do_not_reach_the_game(stage, host):
+    host("open_keyboard()")
+    try:
+        assert host("keyboard.hold(['w'])")
+        xdotool("key", "F7")
+        wait_for(host, "keyboard.paused, keyboard.held == set()", [True, True])
+        xdotool("key", "shift+F8")
+        wait_for(host, "keyboard.stopped", True)
+        xdotool("key", "b")
+        wait_for(stage, "log[-1:]", ["-b"])
+        assert stage("[each for each in log if 'shift' not in each]") == ["+w", "-w", "+b", "-b"]
+    finally:
+        host("keyboard.close()")
+    xdotool("key", "F8")
+    wait_for(stage, "log[-2:]", ["+f8", "-f8"])

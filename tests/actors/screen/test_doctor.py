@@ -14,7 +14,7 @@ from mikiri.cli.doctor.window import check_window
 from mikiri_actors.screen.frame_processor import FrameProcessor
 from mikiri_cluster.redis_server import free_port
 from mikiri_core.gpu_check import CURE, find_gpu
-from mikiri_replay import hosts
+from mikiri_replay import invites
 from tests.actors.screen.easel import DEATH, easel_file, easel_profile, paint
 from tests.actors.screen.remote import TITLE, wait_for
 from tests.actors.screen.test_host import RATE, Run
@@ -98,7 +98,7 @@ def test_the_link_fails_for_another_profile_an_old_invite_and_a_run_that_is_down
     assert machine.check_link(run.invite, fitting).result == "ok"
     failures = {"its tick_s": machine.check_link(run.invite, easel_profile())}
     failures["not a whole invite"] = machine.check_link(run.invite[:40], fitting)
-    hosts.revoke(run.store, "desk")
+    invites.revoke(run.store, "desk")
     failures["does not accept"] = machine.check_link(run.invite, fitting)
     run.kill_redis()
     failures["Cannot use Redis"] = machine.check_link(run.invite, fitting)
@@ -192,10 +192,10 @@ def test_a_paddle_is_seen_to_answer_wherever_it_is():
 def test_windows_is_asked_about_scaling_rights_and_the_input_method(stage, start_remote, tmp_path):
     doctor = start_remote("puppet_doctor.py")
     assert doctor("results()") == dict.fromkeys(
-        ["window", "capture", "dpi", "elevation", "ime"], "ok"
+        ["window", "capture", "dpi", "elevation", "ime", "hdr"], "ok"
     )
 
     assert doctor("with_scaling()")["dpi"] == "failed"
     assert doctor("with_an_input_method(is_native=False)")["ime"] == "ok"
-    assert doctor("with_an_input_method(is_native=True)")["ime"] == "failed"
+    assert doctor("with_an_input_method(is_native=True)")["ime"] == "warning"
     assert doctor(f"without_rights('Z:{tmp_path}/report')")["elevation"] == "failed"

@@ -1,5 +1,7 @@
 """The game source, on a real window with real keys."""
 
+import time
+
 import numpy as np
 import pytest
 
@@ -81,8 +83,8 @@ def test_a_fight_that_goes_on_too_long_times_out(start):
     [
         ("open_other()", "the game does not have focus", "game.focus()"),
         (
-            "open_other(position=(250, 250), on_top=True), game.focus()",
-            "another window covers the game",
+            "open_other('Chat', (250, 250), on_top=True), game.focus()",
+            "another window covers the game: Chat",
             "other.hide()",
         ),
         ("game.minimize()", "the game is minimised", "game.restore(), game.focus()"),
@@ -108,6 +110,33 @@ def test_nothing_is_held_or_recorded_while_the_window_is_unfit(stage, start, tro
         0,
     ]  # The health lost meanwhile is not the agent's doing.
     assert player.game.keys_held == {"w"}
+
+
+def test_a_window_over_a_part_that_is_never_looked_at_pauses_nothing(stage, start):
+    death = {"when": [{"bar": "player", "below": 0.01}], "reset": []}
+    bars = {name: {"box": [0.1, 0.1, 0.9, 0.14]} for name in ("player", "boss")}
+    player = start(view=[0, 0, 1, 0.4], endings={"death": death}, bars=bars)
+    stage("open_other(position=(250, 340), on_top=True)")
+    player.until_doing("the game does not have focus")
+    stage("game.focus()")
+    player.steps(3)
+    stage("setattr(other, 'position', (250, 240))")
+    player.until_doing("another window covers the game: Other")
+
+
+@pytest.mark.parametrize("slow", ["capture", "inference"])
+def test_taps_stay_apart_when_a_tick_takes_80_ms(stage, start, monkeypatch, slow):
+    def slowed(work):
+        return lambda *arguments: time.sleep(0.08) or work(*arguments)
+
+    player, strokes = start(actions={"tap": {"keys": ["j"], "hold_s": 0.05}}), []
+    desktop, player.action = player.game._desktop, TAP
+    owner, name = (desktop._screen.camera, "grab") if slow == "capture" else (player.game, "act")
+    monkeypatch.setattr(owner, name, slowed(getattr(owner, name)))
+    send = desktop._send
+    monkeypatch.setattr(desktop, "_send", lambda s: (strokes.append(time.monotonic()), send(s)))
+    player.steps(10)
+    assert len(strokes) >= 20 and np.diff(strokes)[1::2].min() > 0.025
 
 
 def test_a_moved_and_resized_window_reads_the_same(stage, start):

@@ -15,10 +15,10 @@ from mikiri_core.errors import MikiriError, Stopped
 from mikiri_core.policy import Policy
 from mikiri_core.spec import Manifest
 from mikiri_learner.algorithms import make_policy
-from mikiri_replay import hosts, run_state
+from mikiri_replay import hosts, invites, run_state
+from mikiri_replay.redis_store import RedisStore
 from mikiri_replay.replay import Replay
 from mikiri_replay.run_state import publish_weights
-from mikiri_replay.store import Store
 from tests.actors.screen.easel import DEATH, easel_profile, paint
 from tests.actors.screen.remote import wait_for
 from tests.makers import make_network, packed
@@ -37,8 +37,8 @@ class Run:
 
     def __init__(self, redis, home, cleanup):
         self.redis, self.home, self._cleanup = redis, home, cleanup
-        self.store = Store(redis.url, "abc")
-        self.invite = hosts.invite(self.store, redis.url, "desk")
+        self.store = RedisStore(redis.url, "abc")
+        self.invite = invites.invite(self.store, redis.url, "desk")
         run_state.announce(self.store, MANIFEST)
         run_state.update(self.store, "{}", self.store.run_id)
         self.publish(1)
@@ -48,13 +48,13 @@ class Run:
         publish_weights(self.store, version, packed(make_network(MANIFEST), 1.0, version))
 
     def join(self, dry_run=False, **changes):
-        profile, guest = easel_profile(**{"rate": RATE} | changes), Store(self.invite, "abc")
+        profile, guest = easel_profile(**{"rate": RATE} | changes), RedisStore(self.invite, "abc")
         return self._cleanup.enter_context(
             closing(Host(profile, guest, "desk", self.home, make_policy, dry_run))
         )
 
     def entries(self):
-        replay = Replay(Store(self.redis.url, "abc"), ChunkCodec(SPEC), ReplayConfig(), {})
+        replay = Replay(RedisStore(self.redis.url, "abc"), ChunkCodec(SPEC), ReplayConfig(), {})
         return [arrival.entry for arrival in replay.read()]
 
     def kill_redis(self):
@@ -62,8 +62,8 @@ class Run:
 
     def revive_redis(self):
         self.redis.revive()
-        self.store = Store(self.redis.url, "abc")
-        hosts.restore_invites(self.store)
+        self.store = RedisStore(self.redis.url, "abc")
+        invites.restore_invites(self.store)
 
 
 @pytest.fixture
@@ -150,7 +150,7 @@ def test_a_revoked_invite_stops_a_playing_host(run, monkeypatch):
     monkeypatch.setattr(host_link, "REFUSED_PATIENCE_S", 1)
     host = run.join()
     play_until(host, lambda: host.beat().ticks)
-    hosts.revoke(run.store, "desk")
+    invites.revoke(run.store, "desk")
     with pytest.raises(MikiriError, match="revoked"):
         play_until(host, lambda: False)
 

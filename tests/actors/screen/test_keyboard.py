@@ -103,7 +103,6 @@ def test_the_pause_key_releases_and_toggles(stage, host):
     assert_nothing_was_pressed(stage)
     xdotool("key", "F7")
     wait_for(host, "keyboard.paused", False)
-    wait_for(stage, "log[-1]", "-f7")
     hold_some(stage, host)
 
 
@@ -132,8 +131,8 @@ def test_a_hang_releases_and_the_host_can_press_again_after_it(stage, host):
 
 def test_a_stop_key_pressed_during_a_hang_is_not_lost(stage, host):
     assert host("hang_with_the_gil()") == "hanging"
-    xdotool("key", "F8")
-    wait_for(stage, "log[-1:]", ["-f8"])
+    xdotool("key", "F8", "b")
+    wait_for(stage, "log[-1:]", ["-b"])
     host.wake()
     wait_for(host, "keyboard.stopped", True)
 

@@ -8,7 +8,8 @@ import psutil
 import pytest
 
 from mikiri_actors.screen.desktop import WindowState, open_desktop
-from mikiri_actors.screen.desktop.screen import Rect, Screen
+from mikiri_actors.screen.desktop.capture import Screen
+from mikiri_actors.screen.desktop.screen import Rect
 from mikiri_actors.screen.safety.keyboard import Keyboard
 from mikiri_core.errors import MikiriError
 from tests.actors.screen.remote import TITLE, wait_for, xdotool

@@ -1,9 +1,13 @@
 """`mikiri play`, and a dry run with no run, in real windows."""
 
+import json
 import re
+import sys
 import time
 from contextlib import closing
+from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 
@@ -12,6 +16,7 @@ from mikiri.cli.games.common import as_train_would
 from mikiri_actors.envs.emulators import spec_of
 from mikiri_actors.screen.actor import ScreenActor
 from mikiri_actors.screen.desktop import open_desktop
+from mikiri_actors.screen.safety import commands
 from mikiri_actors.viewer import Viewer
 from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_cluster.run_folder.status import Progress, Status
@@ -19,7 +24,7 @@ from mikiri_core.config.run import Config
 from mikiri_core.errors import Stopped
 from mikiri_learner.algorithms import new_manifest
 from mikiri_learner.trainer import Trainer
-from tests.actors.screen.easel import DEATH, easel_file, easel_profile, paint
+from tests.actors.screen.easel import DEATH, FLOOR, easel_file, easel_profile, paint
 from tests.actors.screen.remote import wait_for, xdotool
 from tests.waiting import wait_until
 
@@ -108,10 +113,46 @@ def test_a_real_game_is_played_with_its_own_profile_and_left_with_no_key_down(
 
 
 @on_x11
+def test_a_real_game_is_scored_filmed_and_shared_without_its_commands(
+    stage, tmp_path, capsys, monkeypatch
+):
+    secret = {"crash": {"reset": [{"start": [sys.executable, "hunter2"]}, {"keys": ["e"]}]}}
+    changes = {"endings": secret | {"death": {"reset": [{"keys": ["enter"]}]}}}
+    profile = easel_file(tmp_path, **changes, train={"cluster": {"listen": "10.1.2.3"}})
+    run = saved_run(tmp_path / "run", *as_train_would(str(profile), easel_profile(**changes)))
+    RunFolder(run).save_profile(profile.read_text())
+    assert "mikiri approve" in command("eval", run)
+    commands.approve([sys.executable, "hunter2"])
+
+    def lose_half_and_die(game):
+        if not game._tracker:
+            paint(stage)
+        elif (ticks := game._tracker._ticks) > 2:
+            paint(stage, *((DEATH, None, None) if ticks > 6 else (FLOOR, 1, 0.5)))
+
+    after_each_step(monkeypatch, lose_half_and_die)
+    paint(stage)
+    assert command("eval", run, "--random", "--episodes", 2, "--json", "--video", "a.mp4") == 0
+    scores = json.loads(capsys.readouterr().out)
+    assert scores["terms"] == pytest.approx({"player": 0, "boss": 0.5, "death": -5}, abs=0.02)
+    assert RunFolder(run).random_play().scores == scores["scores"] and len(scores["ends"]) == 2
+    with av.open("a.mp4") as film:
+        assert len(list(film.decode(video=0))) == scores["lengths"][0] + 1
+
+    assert command("export", run, "--to", "shared") == 0
+    shared = b"".join(path.read_bytes() for path in Path("shared").iterdir())
+    assert not [each for each in (b"hunter2", b"10.1.2.3", bytes(tmp_path)) if each in shared]
+    capsys.readouterr()
+    assert command("play", "shared", "--games", 1, "--json", "--video", "b.webm") == 0
+    assert json.loads(capsys.readouterr().out)["ends"] == ["death"] and Path("b.webm").exists()
+    assert "holds one agent" in command("play", "shared", "--best")
+
+
+@on_x11
 def test_a_dry_run_needs_no_run_and_says_why_it_pauses(stage, tmp_path, home, capsys, monkeypatch):
     paint(stage, player=0.5)
     after_each_step(monkeypatch, lambda game: game.stalled and xdotool("key", "F8"))
     assert command("host", easel_file(tmp_path, fight={"frozen_s": 0.5}), "--dry-run") == 0
     out = capsys.readouterr().out
     assert "paused: the picture is frozen" in out and "player 0.5" in out
-    assert all("f8" in each for each in stage("log")) and (home / "paused.png").exists()
+    assert stage("log") == [] and (home / "paused.png").exists()

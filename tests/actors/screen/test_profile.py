@@ -31,7 +31,9 @@ def test_every_shipped_profile_makes_a_run(name, tmp_path):
     assert config.env.id == spec(name).game == f"game:{name}"
     assert config.learner.reward_weights.keys() == set(spec(name).reward_terms)
     weights = config.learner.reward_weights
-    assert weights.get("score") or weights["boss_hp"] > 0 > weights["player_hp"]
+    assert (
+        weights.get("score") or weights.get("foes") or weights["boss_hp"] > 0 > weights["player_hp"]
+    )
 
 
 def test_an_uncalibrated_profile_reads_but_does_not_play():

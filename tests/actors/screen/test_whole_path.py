@@ -7,12 +7,14 @@ import subprocess
 import sys
 import warnings
 
+import av
 import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
 
 import mikiri as package
+from mikiri import profiles
 from tests.actors.screen.remote import xdotool
 from tests.command import episodes, mikiri, refusal, saved_status
 from tests.waiting import has_ended, wait_until
@@ -41,6 +43,7 @@ def test_one_command_runs_arena_host_and_learner_until_the_stop_key(display, tmp
     run, truth = tmp_path / "run", tmp_path / "truth"
     process = launch("arena", "--seed", 1, "--truth", truth, "--train", "--run", run, *EAGER)
     wait_until(lambda: saved_status(run).get("games"), limit_s=150)
+    wait_until((run / "clips" / "best.mp4").exists)
     wait_until(lambda: saved_status(run)["updates"])  # The first fight may be too short for one.
     family = process.children(recursive=True)
     xdotool("key", "F8")
@@ -50,6 +53,10 @@ def test_one_command_runs_arena_host_and_learner_until_the_stop_key(display, tmp
 
     result = next(event["result"] for event in truth_of(truth) if event["event"] == "fight_end")
     assert (episodes(run)[0]["actor"], episodes(run)[0]["end"]) == ("host-0", result)
+    assert (run / "profile.toml").read_text() == profiles.text_of("arena")
+    assert "playing (" in out and "boss_hp" in out and "% attack" in out and "Too early" in out
+    with av.open(str(run / "clips" / "best.mp4")) as film:
+        assert next(film.decode(video=0)).height == 270
 
 
 def test_a_host_joins_by_invite_and_the_invite_outlives_a_resume(display, tmp_path, launch):

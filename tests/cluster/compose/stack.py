@@ -23,7 +23,7 @@ from tests.waiting import wait_until
 
 HOST_USER = 1234
 IMAGE = f"mikiri-under-test:{secrets.token_hex(3)}"
-SOURCES = "mikiri", "cluster", "actors", "learner", "replay_service", "core", "tests"
+SOURCES = "mikiri", "cluster", "actors", "learner", "replay_service", "core", "tests", "LICENSES"
 
 
 def docker(*arguments, **options):

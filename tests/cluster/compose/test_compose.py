@@ -15,8 +15,8 @@ import zstandard
 
 from mikiri_cluster.run_folder.folder import RunFolder, live_folders
 from mikiri_core.chunk import MAGIC_AND_FORMAT, ChunkCodec
-from mikiri_replay.hosts import Invite
-from mikiri_replay.store import Store
+from mikiri_replay.invites import Invite
+from mikiri_replay.redis_store import RedisStore
 from mikiri_replay.streams import Producer
 from tests.actors.screen.conftest import display, x_server  # noqa: F401
 from tests.cluster.compose.stack import HOST_USER, documented
@@ -121,7 +121,7 @@ def test_a_host_outside_joins_by_invite_and_can_do_no_harm(stack, display, launc
     launch("arena", "--size", "640x360")
     host = launch("host", "arena", "--join", invite.url)
 
-    with closing(Store(invite.url, invite.run_id)) as guest:
+    with closing(RedisStore(invite.url, invite.run_id)) as guest:
         chunks = dict(enumerate(bad_chunks(RunFolder(stack.run).manifest().spec), 1))
         Producer(guest, f"{invite.name}:0", guest=True).write(chunks)
     client = redis.Redis.from_url(invite.url)

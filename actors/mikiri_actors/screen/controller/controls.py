@@ -5,6 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from mikiri_actors.screen.controller.route import Counts
 from mikiri_actors.screen.desktop.keys import Key, PadInput
 from mikiri_actors.screen.hud.bar import Fraction
 from mikiri_actors.screen.hud.conditions import Capture, Condition, all_hold
@@ -15,7 +16,8 @@ SHORTEST_HOLD_S = 1 / 30
 
 Seconds = Annotated[float, Field(ge=0, le=3600)]
 Hold = Annotated[float, Field(ge=SHORTEST_HOLD_S, le=60)]
-Counts = Annotated[int, Field(ge=-10_000, le=10_000)]
+Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+Command = Annotated[tuple[Word, ...], Field(max_length=64)]
 
 
 class Press(Table):
@@ -85,6 +87,19 @@ class ResetStep(Press):
     until: tuple[Condition, ...] = ()
     repeat: bool = False
     limit_s: Seconds = 30
+    route: str | None = None
+    run: Command = ()  # It is waited for, and must succeed.
+    start: Command = ()  # It opens the game's window.
+
+    @model_validator(mode="after")
+    def _does_one_thing(self) -> Self:
+        if sum(map(bool, (self.does_something, self.route, self.run, self.start))) > 1:
+            raise ValueError("give keys, route, run and start each a step of their own.")
+        return self
+
+    @property
+    def command(self) -> tuple[str, ...]:
+        return self.run or self.start
 
 
 class Upkeep(Press):

@@ -40,7 +40,7 @@ class Steps:
         self.choices = Choices(profile)
         self._human = human
         self._names = list(profile.action_groups)
-        self._reward_weights = np.array(list(profile.reward_weights.values()), np.float32)
+        self._reward_weights = np.array(list(profile.reward_weights.values()))
         self._sights: deque[Sight | None] = deque()  # None is an interruption.
         self._begun: Sight | None = None  # The step whose outcome comes next.
         self._chosen: tuple[list[ChosenBy], np.ndarray] | None = None  # By whom, and at what cost.

@@ -6,9 +6,13 @@ from collections.abc import Collection
 from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from mikiri_actors.screen.desktop.screen import Watched, all_of_it
+
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+    from mikiri_actors.screen.desktop.capture import Meanwhile
 
 
 class WindowState(StrEnum):
@@ -40,6 +44,7 @@ class Obstacles(NamedTuple):
     scaled: bool  # The host is told scaled coordinates, not the screen's real pixels.
     outranked: bool  # The game runs as administrator, and the host does not.
     composing: bool  # An input method takes the game's letters.
+    hdr: bool = False  # A display is in HDR, which changes captured colours.
 
 
 class Input(Protocol):
@@ -54,13 +59,28 @@ class Input(Protocol):
         The first call starts to listen. A key that is held goes down once.
         """
 
+    def swallow(self, keys: Collection[str]) -> None:
+        """Keeps these keys from every window, until `close`. `strokes` still tells of them."""
+
+    def guard(self, window: int) -> None:
+        """Keeps what is played in this window from setting off the system's own shortcuts.
+
+        Call it often. `close` puts the user's settings back.
+        """
+
     def close(self) -> None: ...
 
 
 class Desktop(Input, Protocol):
     """One game's window. Press through a `Keyboard`, which adds the safety rules."""
 
-    def look(self) -> WindowState:
+    cover: str  # The name of the window that last covered the game.
+
+    @property
+    def window(self) -> int:
+        """The system's number for the game's window, or 0 if none has been found."""
+
+    def look(self, watched: Watched = all_of_it) -> WindowState:
         """Finds the window, again if it was reopened, and says whether it can be played."""
 
     def titles(self) -> list[str]:
@@ -69,7 +89,7 @@ class Desktop(Input, Protocol):
     def has_focus(self) -> bool:
         """Whether a key would reach the game now. Much cheaper than `look`."""
 
-    def grab(self) -> NDArray[np.uint8] | None:
+    def grab(self, meanwhile: Meanwhile | None = None) -> NDArray[np.uint8] | None:
         """The screen over the client area, as (height, width, BGRA). The caller may keep it."""
 
     def down(self, key: str) -> bool:
@@ -95,3 +115,10 @@ class Desktop(Input, Protocol):
 
     def keep_awake(self) -> None:
         """Holds off sleep, and X11's screen saver, until `close`. One call is enough."""
+
+
+def trouble(desktop: Desktop, state: WindowState) -> str:
+    """Why the game cannot be played, in one short line."""
+    if state != WindowState.COVERED or not desktop.cover:
+        return state.value
+    return f"{state.value}: {''.join(filter(str.isprintable, desktop.cover))[:40]}"

@@ -1,13 +1,9 @@
-"""What both desktops share: rectangles, titles and capture."""
+"""What both desktops share: rectangles and titles."""
 
 import re
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
 from typing import NamedTuple, Self
-
-import mss
-import numpy as np
-from numpy.typing import NDArray
 
 # A hidden taskbar leaves a strip of two pixels, and some programs keep a window of one.
 _SLIVER = 2
@@ -53,22 +49,9 @@ def title_matches(title: str, pattern: str) -> bool:
     return bool(title.strip()) and fnmatchcase(title.strip().casefold(), literal)
 
 
-class Screen:
-    """Captures parts of the screen. On Windows, making one also makes the process DPI-aware."""
+# The parts of a client area that matter, given where that is.
+Watched = Callable[[Rect], Iterable[Rect]]
 
-    def __init__(self) -> None:
-        self._capture = mss.MSS()
 
-    def grab(self, area: Rect) -> NDArray[np.uint8] | None:
-        try:
-            shot = self._capture.grab(area)
-        except mss.ScreenShotError:
-            # mss keeps buffers and handles that a change of resolution or a lock screen spoils.
-            with suppress(mss.ScreenShotError):
-                spoiled, self._capture = self._capture, mss.MSS()
-                spoiled.close()
-            return None
-        return np.frombuffer(shot.raw, np.uint8).reshape(shot.height, shot.width, 4)
-
-    def close(self) -> None:
-        self._capture.close()
+def all_of_it(area: Rect) -> list[Rect]:
+    return [area]

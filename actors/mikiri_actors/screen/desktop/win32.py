@@ -45,7 +45,11 @@ SMTO_ABORTIFHUNG = 0x2
 TOKEN_ELEVATION = 20
 TOKEN_QUERY = 0x8
 WM_IME_CONTROL = 0x283
-WS_EX_LAYERED = 0x80000
+WS_EX_MAY_BE_CLEAR = 0x80000 | 0x20 | 0x200000  # LAYERED, TRANSPARENT and NOREDIRECTIONBITMAP.
+
+HC_ACTION, LLKHF_UP, WH_KEYBOARD_LL = 0, 0x80, 13
+KLF_NOTELLSHELL, WM_INPUTLANGCHANGEREQUEST = 0x80, 0x50
+GET_ADVANCED_COLOR_INFO, QDC_ONLY_ACTIVE_PATHS = 9, 2
 
 INPUT_MOUSE, INPUT_KEYBOARD = 0, 1  # A raw input's types have the same numbers.
 KEYEVENTF_EXTENDEDKEY, KEYEVENTF_KEYUP, KEYEVENTF_SCANCODE = 0x1, 0x2, 0x8
@@ -103,9 +107,28 @@ class RAWINPUT(Structure):
     _fields_ = _fields(header=RAWINPUTHEADER, of=RAW)
 
 
+class KBDLLHOOKSTRUCT(Structure):
+    _fields_ = _fields(virtual_key=DWORD, scan=DWORD, flags=DWORD, time=DWORD, extra=c_size_t)
+
+
+class DISPLAY(Structure):
+    _fields_ = _fields(adapter=DWORD * 2, id=DWORD)
+
+
+class DISPLAYCONFIG_PATH_INFO(Structure):
+    _fields_ = _fields(source=DWORD * 5, target=DISPLAY, rest=DWORD * 10)
+
+
+class ADVANCED_COLOR_INFO(Structure):
+    _fields_ = _fields(type=DWORD, size=DWORD, of=DISPLAY, flags=DWORD, encoding=DWORD, bits=DWORD)
+
+
+DISPLAYCONFIG_MODE_INFO = ctypes.c_uint64 * 8
+
 _ctypes: Any = ctypes  # Its Windows half is hidden from a type check that runs on Linux.
 
 WNDENUMPROC = _ctypes.WINFUNCTYPE(BOOL, HWND, LPARAM)
+HOOKPROC = _ctypes.WINFUNCTYPE(LPARAM, c_int, WPARAM, POINTER(KBDLLHOOKSTRUCT))
 
 _dwmapi, _kernel32, _user32 = map(_ctypes.WinDLL, ("dwmapi", "kernel32", "user32"))
 _advapi32, _imm32 = map(_ctypes.WinDLL, ("advapi32", "imm32"))
@@ -116,6 +139,7 @@ def _declare(function: Any, result: type, *arguments: type) -> Any:
     return function
 
 
+CallNextHookEx = _declare(_user32.CallNextHookEx, LPARAM, HANDLE, c_int, WPARAM, LPVOID)
 ClientToScreen = _declare(_user32.ClientToScreen, BOOL, HWND, POINTER(POINT))
 CloseHandle = _declare(_kernel32.CloseHandle, BOOL, HANDLE)
 CreateWindowEx = _declare(
@@ -123,6 +147,7 @@ CreateWindowEx = _declare(
 )
 DestroyWindow = _declare(_user32.DestroyWindow, BOOL, HWND)
 DispatchMessage = _declare(_user32.DispatchMessageW, LPARAM, POINTER(MSG))
+DisplayConfigGetDeviceInfo = _declare(_user32.DisplayConfigGetDeviceInfo, LONG, LPVOID)
 DwmGetWindowAttribute = _declare(_dwmapi.DwmGetWindowAttribute, LONG, HWND, DWORD, LPVOID, DWORD)
 EnumWindows = _declare(_user32.EnumWindows, BOOL, WNDENUMPROC, LPARAM)
 GetAncestor = _declare(_user32.GetAncestor, HWND, HWND, UINT)
@@ -134,6 +159,9 @@ GetClassName = _declare(_user32.GetClassNameW, c_int, HWND, LPWSTR, c_int)
 GetClientRect = _declare(_user32.GetClientRect, BOOL, HWND, POINTER(RECT))
 GetCursorPos = _declare(_user32.GetCursorPos, BOOL, POINTER(POINT))
 GetForegroundWindow = _declare(_user32.GetForegroundWindow, HWND)
+GetKeyboardLayout = _declare(_user32.GetKeyboardLayout, HANDLE, DWORD)
+GetKeyboardLayoutList = _declare(_user32.GetKeyboardLayoutList, c_int, c_int, POINTER(HANDLE))
+GetMessage = _declare(_user32.GetMessageW, BOOL, POINTER(MSG), HWND, UINT, UINT)
 GetRawInputData = _declare(
     _user32.GetRawInputData, c_int, LPARAM, UINT, LPVOID, POINTER(UINT), UINT
 )
@@ -148,11 +176,14 @@ GetWindowThreadProcessId = _declare(_user32.GetWindowThreadProcessId, DWORD, HWN
 ImmGetDefaultIMEWnd = _declare(_imm32.ImmGetDefaultIMEWnd, HWND, HWND)
 IsIconic = _declare(_user32.IsIconic, BOOL, HWND)
 IsWindowVisible = _declare(_user32.IsWindowVisible, BOOL, HWND)
+LoadKeyboardLayout = _declare(_user32.LoadKeyboardLayoutW, HANDLE, LPCWSTR, UINT)
 MapVirtualKey = _declare(_user32.MapVirtualKeyW, UINT, UINT, UINT)
 MonitorFromPoint = _declare(_user32.MonitorFromPoint, HMONITOR, POINT, DWORD)
 OpenProcess = _declare(_kernel32.OpenProcess, HANDLE, DWORD, BOOL, DWORD)
 OpenProcessToken = _declare(_advapi32.OpenProcessToken, BOOL, HANDLE, DWORD, POINTER(HANDLE))
 PeekMessage = _declare(_user32.PeekMessageW, BOOL, POINTER(MSG), HWND, UINT, UINT, UINT)
+PostMessage = _declare(_user32.PostMessageW, BOOL, HWND, UINT, WPARAM, HANDLE)
+QueryDisplayConfig = _declare(_user32.QueryDisplayConfig, LONG, UINT, *[LPVOID] * 5)
 RegisterRawInputDevices = _declare(
     _user32.RegisterRawInputDevices, BOOL, POINTER(RAWINPUTDEVICE), UINT, UINT
 )
@@ -162,4 +193,8 @@ SendMessageTimeout = _declare(
 )
 SetCursorPos = _declare(_user32.SetCursorPos, BOOL, c_int, c_int)
 SetThreadExecutionState = _declare(_kernel32.SetThreadExecutionState, DWORD, DWORD)
+SetWindowsHookEx = _declare(_user32.SetWindowsHookExW, HANDLE, c_int, HOOKPROC, HANDLE, DWORD)
+SystemParametersInfo = _declare(_user32.SystemParametersInfoW, BOOL, UINT, UINT, LPVOID, UINT)
+UnhookWindowsHookEx = _declare(_user32.UnhookWindowsHookEx, BOOL, HANDLE)
+UnloadKeyboardLayout = _declare(_user32.UnloadKeyboardLayout, BOOL, HANDLE)
 WindowFromPoint = _declare(_user32.WindowFromPoint, HWND, POINT)

@@ -4,13 +4,11 @@ from collections.abc import Callable
 from ctypes import byref, create_unicode_buffer, sizeof
 from ctypes.wintypes import DWORD, POINT, RECT
 
-import numpy as np
-from numpy.typing import NDArray
-
 from mikiri_actors.screen.desktop import win32, windows_facts
+from mikiri_actors.screen.desktop.capture import Checked, Meanwhile, Pixels, Screen
 from mikiri_actors.screen.desktop.codes import BUTTON_CODES
 from mikiri_actors.screen.desktop.interface import Motion, Obstacles, Stroke, WindowState
-from mikiri_actors.screen.desktop.screen import Rect, Screen, title_matches
+from mikiri_actors.screen.desktop.screen import Rect, Watched, all_of_it, title_matches
 from mikiri_actors.screen.desktop.windows_input import WindowsInput
 from mikiri_actors.screen.desktop.windows_listener import Listener
 
@@ -18,16 +16,39 @@ from mikiri_actors.screen.desktop.windows_listener import Listener
 _EXPLORER_CLASS = "CabinetWClass"
 
 
+class Dxgi:
+    """Desktop duplication, of the main display. It is several times as fast as mss."""
+
+    def __init__(self) -> None:
+        import dxcam  # Even its import asks the graphics driver.
+
+        self._camera = dxcam.create(output_color="BGRA", max_buffer_len=1)
+
+    def grab(self, area: Rect) -> Pixels | None:
+        display = Rect.sized(0, 0, self._camera.width, self._camera.height)
+        if area.overlap(display) != area:
+            return None
+        picture: Pixels | None = self._camera.grab(tuple(area), new_frame_only=False)
+        return picture
+
+    def close(self) -> None:
+        self._camera.release()
+
+
 class WindowsDesktop(WindowsInput):
     def __init__(self, title: str) -> None:
         super().__init__()
         # First, since Windows scales every coordinate until the process is DPI-aware.
-        self._screen = Screen()
-        self._title = title
+        self._screen = Screen(lambda: Checked(Dxgi))
+        self._title, self.cover = title, ""
         self._window: int | None = None
         self._listener: Listener | None = None
 
-    def look(self) -> WindowState:
+    @property
+    def window(self) -> int:
+        return self._window or 0
+
+    def look(self, watched: Watched = all_of_it) -> WindowState:
         window = self._find()
         if window is None:
             return WindowState.MISSING
@@ -38,8 +59,10 @@ class WindowsDesktop(WindowsInput):
         area = _client_area(window)
         if not _is_on_screen(area):
             return WindowState.OFF_SCREEN
-        if any(_hides(other, area) for other in _top_levels(above=window)):
-            return WindowState.COVERED
+        for other in _top_levels(above=window):
+            if _hides(other, area, watched):
+                self.cover = _title_of(other) or _text(win32.GetClassName, other)
+                return WindowState.COVERED
         return WindowState.READY
 
     def titles(self) -> list[str]:
@@ -51,12 +74,12 @@ class WindowsDesktop(WindowsInput):
             return False
         return win32.GetForegroundWindow() == window and not win32.IsIconic(window)
 
-    def grab(self) -> NDArray[np.uint8] | None:
+    def grab(self, meanwhile: Meanwhile | None = None) -> Pixels | None:
         window = self._find()
         if window is None or win32.IsIconic(window):
             return None
         area = _client_area(window)
-        return self._screen.grab(area) if _is_on_screen(area) else None
+        return self._screen.grab(area, meanwhile) if _is_on_screen(area) else None
 
     def down(self, key: str) -> bool:
         return (key not in BUTTON_CODES or self._bring_pointer()) and super().down(key)
@@ -158,15 +181,15 @@ def _is_cloaked(window: int) -> bool:
     return bool(cloaked.value)
 
 
-def _hides(other: int, area: Rect) -> bool:
+def _hides(other: int, area: Rect, watched: Watched) -> bool:
     if not win32.IsWindowVisible(other) or _is_cloaked(other):
         return False
-    overlap = area.overlap(_visible_bounds(other))
-    if overlap is None:
+    if not area.overlap(bounds := _visible_bounds(other)):
         return False
-    # An overlay is a layered window that lets clicks through, by its style or by clear pixels.
-    layered = win32.GetWindowLong(other, win32.GWL_EXSTYLE) & win32.WS_EX_LAYERED
-    return not layered or _window_at(POINT(*overlap.centre)) == other
+    # An overlay is drawn with clear pixels, and lets clicks through there, or by its style.
+    is_clear = win32.GetWindowLong(other, win32.GWL_EXSTYLE) & win32.WS_EX_MAY_BE_CLEAR
+    overlaps = filter(None, (part.overlap(bounds) for part in watched(area)))
+    return any(not is_clear or _window_at(POINT(*each.centre)) == other for each in overlaps)
 
 
 def _window_at(point: POINT) -> int | None:

@@ -9,6 +9,8 @@ from mikiri_actors.screen.desktop import win32
 from mikiri_actors.screen.desktop.interface import Obstacles
 
 _REPLY_LIMIT_MS = 2000
+_MOST_DISPLAYS = 32
+_ADVANCED_COLOUR, _WIDE_COLOUR_ENFORCED = 0x2, 0x4
 
 
 def obstacles(window: int) -> Obstacles:
@@ -18,7 +20,25 @@ def obstacles(window: int) -> Obstacles:
         scaled=not _sees_real_pixels(),
         outranked=_is_elevated(game.value) and not _is_elevated(os.getpid()),
         composing=_is_composing(window),
+        hdr=_shows_hdr(),
     )
+
+
+def _shows_hdr() -> bool:
+    """On any display. Colour management sets the same flag as HDR, but then with a second."""
+    paths = (win32.DISPLAYCONFIG_PATH_INFO * _MOST_DISPLAYS)()
+    modes = (win32.DISPLAYCONFIG_MODE_INFO * (3 * _MOST_DISPLAYS))()
+    count, mode_count = DWORD(len(paths)), DWORD(len(modes))
+    active = win32.QDC_ONLY_ACTIVE_PATHS
+    if win32.QueryDisplayConfig(active, byref(count), paths, byref(mode_count), modes, None):
+        return False
+    for path in paths[: count.value]:
+        size = sizeof(win32.ADVANCED_COLOR_INFO)
+        colour = win32.ADVANCED_COLOR_INFO(win32.GET_ADVANCED_COLOR_INFO, size, path.target)
+        win32.DisplayConfigGetDeviceInfo(byref(colour))
+        if colour.flags & (_ADVANCED_COLOUR | _WIDE_COLOUR_ENFORCED) == _ADVANCED_COLOUR:
+            return True
+    return False
 
 
 def _sees_real_pixels() -> bool:

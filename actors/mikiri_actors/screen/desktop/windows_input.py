@@ -1,11 +1,16 @@
 """Keys and the mouse on Windows. Keys go as scan codes, so that DirectInput games see them."""
 
+import threading
+from collections import deque
 from collections.abc import Collection
-from ctypes import sizeof
+from ctypes import byref, sizeof
+from ctypes.wintypes import MSG
+from typing import Any
 
 from mikiri_actors.screen.desktop import win32
 from mikiri_actors.screen.desktop.codes import SCAN_CODES, WHEEL
 from mikiri_actors.screen.desktop.interface import Stroke
+from mikiri_actors.screen.desktop.windows_guard import Guard
 
 # It marks what we send, and comes back with it in raw input.
 OURS = 0x6D696B69
@@ -26,9 +31,41 @@ _IS_DOWN = 0x8000
 _WENT_DOWN_SINCE_ASKED = 0x1
 
 
+class _Hook:
+    """Swallows keys. Every key of the desktop waits for it, so it has a thread to itself."""
+
+    def __init__(self, keys: Collection[str]) -> None:
+        self.strokes: deque[Stroke] = deque()
+        self._keys = {_virtual_key(key): key for key in keys}
+        self._down: set[str] = set()
+        self._callback, self._is_set = win32.HOOKPROC(self._hear), threading.Event()
+        threading.Thread(target=self._serve, daemon=True).start()
+        self._is_set.wait()
+
+    def close(self) -> None:
+        win32.UnhookWindowsHookEx(self._handle)
+
+    def _serve(self) -> None:
+        self._handle = win32.SetWindowsHookEx(win32.WH_KEYBOARD_LL, self._callback, None, 0)
+        self._is_set.set()
+        while win32.GetMessage(byref(MSG()), None, 0, 0) > 0:
+            pass
+
+    def _hear(self, code: int, message: int, event: Any) -> int:
+        if code != win32.HC_ACTION or not (key := self._keys.get(event[0].virtual_key)):
+            return int(win32.CallNextHookEx(None, code, message, event))
+        # A key that is held repeats.
+        if (down := not event[0].flags & win32.LLKHF_UP) != (key in self._down):
+            self._down ^= {key}
+            self.strokes.append(Stroke(key, down))
+        return 1
+
+
 class WindowsInput:
     def __init__(self) -> None:
         self._was_down: dict[str, bool] = {}
+        self._hook: _Hook | None = None
+        self._guard: Guard | None = None
 
     def down(self, key: str) -> bool:
         if key in WHEEL:
@@ -44,10 +81,24 @@ class WindowsInput:
         _send_mouse(flags=win32.MOUSEEVENTF_MOVE, dx=right, dy=down)
 
     def strokes(self, keys: Collection[str]) -> list[Stroke]:
-        return [Stroke(key, down) for key in keys for down in self._moves(key)]
+        # A swallowed key never shows in the polled state. Should Windows drop the hook, it will.
+        hooked = self._hook.strokes if self._hook else deque()
+        strokes = [hooked.popleft() for _ in range(len(hooked))]
+        return strokes + [Stroke(key, down) for key in keys for down in self._moves(key)]
+
+    def swallow(self, keys: Collection[str]) -> None:
+        self._hook = _Hook(keys)
+
+    def guard(self, window: int) -> None:
+        self._guard = self._guard or Guard()
+        self._guard.keep_in_english(window)
 
     def close(self) -> None:
         self._was_down.clear()
+        if self._guard:
+            self._guard.close()
+        if self._hook:
+            self._hook.close()
 
     def _moves(self, key: str) -> list[bool]:
         """Another program can take the "since asked" bit, so poll faster than a finger taps.

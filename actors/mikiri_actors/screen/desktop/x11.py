@@ -11,9 +11,10 @@ from Xlib import X, Xatom, error
 from Xlib.ext import screensaver, shape
 from Xlib.protocol import request, rq
 
+from mikiri_actors.screen.desktop.capture import Meanwhile, Screen
 from mikiri_actors.screen.desktop.codes import BUTTON_CODES
 from mikiri_actors.screen.desktop.interface import WindowState
-from mikiri_actors.screen.desktop.screen import Rect, Screen, title_matches
+from mikiri_actors.screen.desktop.screen import Rect, Watched, all_of_it, title_matches
 from mikiri_actors.screen.desktop.x11_input import X11Input, interruptible
 from mikiri_core.errors import MikiriError
 
@@ -37,7 +38,7 @@ class X11Desktop(X11Input):
         if self._display.query_extension("XWAYLAND"):
             super().close()
             raise MikiriError("Wayland does not let the screen be captured. Log in with X11.")
-        self._title = title
+        self._title, self.cover = title, ""
         self._screen = Screen()
 
     def _open_connection(self) -> None:
@@ -46,8 +47,12 @@ class X11Desktop(X11Input):
         self._frames: dict[Window, Window] = {}
         self._just_seen: tuple[float, Rect] | None = None
 
+    @property
+    def window(self) -> int:
+        return self._window.id if self._window else 0
+
     @interruptible
-    def look(self) -> WindowState:
+    def look(self, watched: Watched = all_of_it) -> WindowState:
         window, self._just_seen = self._find(), None
         if window is None:
             return WindowState.MISSING
@@ -59,8 +64,10 @@ class X11Desktop(X11Input):
             area = self._client_area(window)
             if not self._is_on_screen(area):
                 return WindowState.OFF_SCREEN
-            if any(self._hides(other, area) for other in self._shown(self._above(window))):
-                return WindowState.COVERED
+            for other in self._shown(self._above(window)):
+                if self._hides(other, area, watched):
+                    self.cover = self._name_of(other)
+                    return WindowState.COVERED
         except _GONE:
             return WindowState.MISSING
         self._just_seen = time.monotonic(), area
@@ -81,9 +88,9 @@ class X11Desktop(X11Input):
             return False
 
     @interruptible
-    def grab(self) -> NDArray[np.uint8] | None:
+    def grab(self, meanwhile: Meanwhile | None = None) -> NDArray[np.uint8] | None:
         if self._just_seen and time.monotonic() - self._just_seen[0] < _FRESH_S:
-            return self._screen.grab(self._just_seen[1])
+            return self._screen.grab(self._just_seen[1], meanwhile)
         window = self._window or self._find()
         try:
             if window is None or window.get_attributes().map_state != X.IsViewable:
@@ -91,7 +98,7 @@ class X11Desktop(X11Input):
             area = self._client_area(window)
         except _GONE:
             return None
-        return self._screen.grab(area) if self._is_on_screen(area) else None
+        return self._screen.grab(area, meanwhile) if self._is_on_screen(area) else None
 
     def down(self, key: str) -> bool:
         return (key not in BUTTON_CODES or self._bring_pointer()) and super().down(key)
@@ -182,14 +189,28 @@ class X11Desktop(X11Input):
                     shown.append(window)
         return shown
 
-    def _hides(self, other: Window, area: Rect) -> bool:
+    def _hides(self, other: Window, area: Rect, watched: Watched) -> bool:
         try:
-            if not area.overlap(self._client_area(other)):
-                return False
+            place = self._client_area(other)
             # An overlay lets clicks through by having no input shape.
-            return bool(other.shape_get_rectangles(shape.SK.Input).rectangles)
+            if not (area.overlap(place) and other.shape_get_rectangles(shape.SK.Input).rectangles):
+                return False
+            drawn = [
+                Rect.sized(place.left + each.x, place.top + each.y, each.width, each.height)
+                for each in other.shape_get_rectangles(shape.SK.Bounding).rectangles
+            ]
         except _GONE:
             return False
+        return any(part.overlap(each) for part in watched(area) for each in drawn)
+
+    def _name_of(self, frame: Window) -> str:
+        """A window manager's frame has no title. The window in it has, or else a class."""
+        with suppress(*_GONE):
+            inner = [each for each in self._top_levels() if self._lineage(each)[-1] == frame]
+            for window in (*inner, frame):
+                if name := self._title_of(window) or (window.get_wm_class() or [""])[-1]:
+                    return name
+        return ""
 
     @interruptible
     def _bring_pointer(self) -> bool:

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Callable, Collection
 from functools import wraps
+from itertools import product
 from typing import Any, ParamSpec, TypeVar
 
 from Xlib import X, error
@@ -90,6 +91,17 @@ class X11Input:
         heard, self._heard = self._heard + self._pending(), []
         return heard
 
+    def swallow(self, keys: Collection[str]) -> None:
+        # With AnyModifier, one shortcut of the desktop's on that key would fail the whole grab.
+        for code, modifiers in product(filter(None, map(_KEYCODES.get, keys)), range(256)):
+            # The keyboard then waits for us, so that no other key's release is swallowed too.
+            modes = X.GrabModeAsync, X.GrabModeSync
+            self._root.grab_key(code, modifiers, False, *modes, onerror=lambda *_: True)
+        self._display.sync()
+
+    def guard(self, window: int) -> None:
+        pass
+
     def close(self) -> None:
         self._display.close()
 
@@ -113,6 +125,9 @@ class X11Input:
     def _pending(self) -> list[Stroke | Motion]:
         count = self._display.pending_events() if self._listening else 0
         events = [self._display.next_event() for _ in range(count)]
+        if any(event.type == X.KeyPress for event in events):  # It is one that is swallowed.
+            self._display.ungrab_keyboard(X.CurrentTime)
+            self._display.sync()
         raw = (_read(event) for event in events if event.type == ge.GenericEventCode)
         return [each for each in raw if each]
 

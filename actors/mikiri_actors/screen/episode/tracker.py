@@ -6,7 +6,7 @@ from jaxtyping import Float32
 from mikiri_actors.envs.base import Ending
 from mikiri_actors.screen.episode.rewards import EMPTY, CountRewardTerm, RewardTerm
 from mikiri_actors.screen.hud.conditions import Capture, all_hold
-from mikiri_actors.screen.profile import TIME, Profile
+from mikiri_actors.screen.profile import TIME, TIMEOUT, Profile
 from mikiri_core.chunk import End
 
 # Bars vanish for a moment in any game. For longer than this, the screen is a menu or a film.
@@ -19,7 +19,7 @@ class EpisodeTracker:
         self._ticks = 0
         self._blind_ticks = 0
         self._is_black = False
-        self._ticks_held = dict.fromkeys(profile.endings, 0)
+        self._ticks_held = dict.fromkeys(profile.screens, 0)
         self._times_empty = dict.fromkeys(profile.fight.revives, 0)
         # A digit that was never taught, or a last life, is unknown in the middle of a fight.
         self._has_hud = bool(profile.bars) or any(
@@ -59,7 +59,7 @@ class EpisodeTracker:
         self._ticks += 1
 
         ending, remembered = None, self._with_the_dead(capture)
-        for name, end in profile.endings.items():
+        for name, end in profile.screens.items():
             held = self._ticks_held[name] + 1 if all_hold(end.when, remembered) else 0
             self._ticks_held[name] = held
             if held > round(end.for_s * profile.rate):
@@ -78,7 +78,7 @@ class EpisodeTracker:
         if not ending and any(self._count_terms[n].has_begun_again for n in profile.fight.restarts):
             ending = Ending(0, End.TERMINAL, "restart")
         if not ending and self._ticks > profile.fight.limit_s * profile.rate:
-            ending = Ending(0, End.TIMEOUT, "timeout")
+            ending = Ending(0, End.TIMEOUT, TIMEOUT)
         return np.array([terms.get(name, 0) for name in profile.terms], np.float32), ending
 
     def _with_the_dead(self, capture: Capture) -> Capture:

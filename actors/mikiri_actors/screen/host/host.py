@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from mikiri_actors.screen.actor import ScreenActor
+from mikiri_actors.screen.filming import Filming
 from mikiri_actors.screen.host.link import HostLink
 from mikiri_actors.screen.host.spool import Spool
 from mikiri_actors.screen.profile import Profile
@@ -45,6 +46,9 @@ class Host:
             self._link = HostLink(store, name, spec, spool)
             actor = ScreenActor(profile, spec, policy, self._link, home, dry_run)
             self._actor = parts.enter_context(closing(actor))
+            if not dry_run:
+                filming = Filming(folder / "film.mp4", profile.tick_s, self._link.send_film)
+                actor.env.watchers.append(parts.enter_context(closing(filming)).watch)
             self._link.start(self.beat)
             self._parts = parts.pop_all()
 

@@ -1,5 +1,6 @@
 """A game host's link. A thread does all the waiting, since the game does not wait."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -17,6 +18,7 @@ from mikiri_replay.streams import Producer
 
 EXCHANGE_EVERY_S = 0.5
 CHUNKS_PER_WRITE = 16
+LATEST_FILM_EVERY_S = 60
 # A Redis that has just restarted has forgotten the invites, until the supervisor writes them.
 REFUSED_PATIENCE_S = 10
 
@@ -37,6 +39,8 @@ class HostLink:
         self._producers: dict[int, Producer] = {}  # By start. A spool may hold several.
         self._played: deque[Chunk] = deque()
         self._weights: deque[bytes] = deque(maxlen=1)
+        self._films: deque[hosts.Film] = deque(maxlen=1)
+        self._best_filmed = self._filmed_at = -math.inf
         self._version: WeightsVersion | None = None
         self._error: Exception | None = None
         self._admitted_at = time.monotonic()
@@ -58,6 +62,14 @@ class HostLink:
             # An episode that has ended must not be lost with this process, and no tick is waiting.
             if any(chunk.episode for chunk in chunks):
                 self._spool_played()
+
+    def send_film(self, film: hosts.Film) -> None:
+        """Each best one goes, and another now and then."""
+        is_due = not self._films and time.monotonic() > self._filmed_at + LATEST_FILM_EVERY_S
+        if film.score > self._best_filmed or is_due:
+            self._best_filmed = max(self._best_filmed, film.score)
+            self._filmed_at = time.monotonic()
+            self._films.append(film)
 
     def sync(self, version: WeightsVersion | None) -> bytes | None:
         if self._error:
@@ -86,6 +98,8 @@ class HostLink:
         self._spool_played()
         try:
             self._upload()
+            if self._films:
+                hosts.post_film(self._store, self._name, self._films.pop())
             if last:
                 return hosts.leave(self._store, self._name)
             self.run_is_over = hosts.beat(self._store, self._name, self._beat())

@@ -11,11 +11,6 @@ from mikiri_core.process import write_whole
 MAX_BYTES = 4_000_000_000
 
 
-def host_home() -> Path:
-    """Where a host keeps its spools and screenshots."""
-    return Path.home() / ".mikiri"
-
-
 class Spool:
     """One folder for each start of the host, and in it one file for each chunk."""
 

@@ -107,7 +107,7 @@ class Condition(Table):
             )
         pixels = crop(capture.picture, self.box)
         if self.picture:
-            return (_likeness(pixels, self.picture) >= self.likeness) != self.absent
+            return (likeness(pixels, self.picture) >= self.likeness) != self.absent
         if self.dot:
             return _has_a_dot(pixels, self.dot * len(capture.picture)) != self.absent
         if self.colour:
@@ -136,7 +136,7 @@ def _has_a_dot(pixels: Picture, width: float) -> bool:
     return bool(((core >= _WHITE) & (cv2.subtract(core, around) >= _DOT_CONTRAST)).any())
 
 
-def _likeness(pixels: Picture, template: str) -> float:
+def likeness(pixels: Picture, template: str) -> float:
     """Their correlation, less for any difference in brightness or contrast. 1 is the same."""
     marked = from_template(template)
     seen = shrunk(pixels, marked.shape[1], marked.shape[0]) / 255

@@ -6,7 +6,7 @@ import os
 import tempfile
 import time
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Self
 
@@ -15,13 +15,15 @@ from filelock import FileLock
 from mikiri_actors.screen.desktop import Desktop
 from mikiri_actors.screen.desktop.keys import known_key
 from mikiri_actors.screen.safety.watchdog import Watchdog
+from mikiri_core.process import held
 
 
-def desktop_lock() -> FileLock:
+def one_player() -> AbstractContextManager[None]:
     """Keys go to whichever window has focus, so a desktop can have only one player."""
     desktop = f"{getpass.getuser()} {os.environ.get('DISPLAY', '').removesuffix('.0')}"
     name = hashlib.sha256(os.fsencode(desktop)).hexdigest()[:16]
-    return FileLock(Path(tempfile.gettempdir(), f"mikiri-desktop-{name}.lock"), timeout=1)
+    lock = FileLock(Path(tempfile.gettempdir(), f"mikiri-desktop-{name}.lock"), timeout=1)
+    return held(lock, "Another mikiri is already playing on this desktop. Stop that one first.")
 
 
 class Keyboard:
@@ -60,6 +62,10 @@ class Keyboard:
         return self._board.held()
 
     @property
+    def is_dry_run(self) -> bool:
+        return bool(self._board.dry_run)
+
+    @property
     def stopped(self) -> bool:
         """Whether the stop key was pressed, or the keyboard closed. It is final."""
         return bool(self._board.stopped)
@@ -75,7 +81,7 @@ class Keyboard:
 
     def beat(self) -> None:
         """Says that the host is alive. If the watchdog is not, releases all and raises."""
-        self._board.host_beat = time.monotonic()
+        self._board.host_beat, self._board.window = time.monotonic(), self._desktop.window
         if self.stopped:
             return
         try:

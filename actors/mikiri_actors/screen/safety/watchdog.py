@@ -1,7 +1,8 @@
 """The process that hears the hotkeys, and lets go of the keys when the host cannot.
 
-A thread would hang with the host's GIL and die with its process. The two share a few bytes of
-memory, so that neither ever waits for the other. Keep this module's imports light.
+It also undoes what was changed on the desktop for play. A thread would hang with the host's GIL and
+die with its process. The two share a few bytes of memory, so that neither ever waits for the other.
+Keep this module's imports light.
 """
 
 import ctypes
@@ -14,6 +15,7 @@ import sys
 import tempfile
 import threading
 import time
+from contextlib import closing
 from typing import Any
 
 from mikiri_actors.screen.desktop import Input, open_input
@@ -32,6 +34,7 @@ class Board(ctypes.Structure):
     _fields_ = (
         ("host_beat", ctypes.c_double),
         ("watchdog_beat", ctypes.c_double),
+        ("window", ctypes.c_uint64),
         ("stopped", ctypes.c_bool),
         ("paused", ctypes.c_bool),
         ("taken_over", ctypes.c_bool),
@@ -139,8 +142,11 @@ def _release(board: Board, keys: Input) -> None:
 def _watch(board: Board, keys: Input, stop_key: str, pause_key: str, *takeover: str) -> None:
     # However the host ends, the system closes its end of the pipe.
     host = threading.Thread(target=os.read, args=(sys.stdin.fileno(), 1), daemon=True)
+    keys.swallow({stop_key, pause_key})
     host.start()
     while host.is_alive():
+        if board.window and not board.dry_run:
+            keys.guard(board.window)
         for key, down in keys.strokes({stop_key, pause_key, *takeover}):
             if key in takeover:
                 board.taken_over = down
@@ -162,7 +168,8 @@ def _main(board_name: str, *hotkeys: str) -> None:
     try:
         _watch(board, keys, *hotkeys)
     finally:
-        _release(board, keys)
+        with closing(keys):
+            _release(board, keys)
 
 
 if __name__ == "__main__":

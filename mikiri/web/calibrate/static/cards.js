@@ -1,10 +1,19 @@
-// The cards of the game, the view, the actions and the endings.
+// The cards of the game and the view, and the drawing of all cards.
 
 import { ask, element } from "/shared/page.js";
-import { amount, button, clickAt, field, gap, item, keys, label, live, muted, nameField, pressedKey, remover, row, tick } from "./fields.js";
-import { items, reward, rewardsCard, showing } from "./rewards.js";
+import { actionsCard, upkeepCard } from "./actions.js";
+import { endingsCard } from "./endings.js";
+import { amount, button, field, gap, label, muted, pressedKey, row, tick } from "./fields.js";
+import { rewardsCard } from "./rewards.js";
 import { drag } from "./stage.js";
-import { $, freeName, get, on, rename, seen, set, state } from "./state.js";
+import { $, get, on, set, state } from "./state.js";
+
+const HOTKEYS = { stop: "f8", pause: "f7", takeover: "f6" };
+
+function hotkey([role, usual]) {
+  const path = [`${role}_key`];
+  return [muted(role), button(get(path) ?? usual, async () => set(path, await pressedKey()), { title: "Pick another key" })];
+}
 
 async function listWindows() {
   // A machine with no desktop can still work from screenshots.
@@ -19,6 +28,7 @@ function gameCard() {
   return [
     row(label("Window", title)),
     row(label("Name", text("name", { size: 14 })), gap(), label(amount(() => ["rate"], "10"), "steps a second")),
+    row(...Object.entries(HOTKEYS).flatMap(hotkey)),
     "calibrated" in state.draft ? row(tick("I have checked it against my game", get(["calibrated"]), (on) => set(["calibrated"], on))) : "",
   ];
 }
@@ -37,79 +47,5 @@ function viewCard() {
   ];
 }
 
-function actionsCard() {
-  const action = (part, press) =>
-    row(
-      nameField(part),
-      ...keys(press),
-      gap(),
-      label("for", amount(() => ["actions", part.name, "hold_s"], "held", { title: "Left empty, until the next action" }), "s"),
-      remover(part.name, () => rename("actions", part.name)),
-    );
-  const addKey = async () => {
-    const key = await pressedKey();
-    set(["actions", freeName("actions", key)], { keys: [key] });
-  };
-  const addClick = async () => set(["actions", freeName("actions", "click")], { ...(await clickAt()), hold_s: 0.05 });
-  return [...items("actions", action), row(muted("Add"), button("Key", addKey), button("Click", addClick))];
-}
-
-async function marked(hint = "Find a picture of that screen, and drag over words or a shape that only it has.") {
-  const box = await drag(hint);
-  return ask("/api/mark", { shot: state.shot, box });
-}
-
-function endingItem(part, ending) {
-  const addStep = (step) => (ending.reset = [...(ending.reset ?? []), step]);
-  const step = (press, number) =>
-    row(
-      muted(number ? "then" : "Press"),
-      ...keys(press),
-      gap(),
-      press.until ? muted("until a condition holds") : label("wait", amount(() => ["endings", part.name, "reset", number, "wait_s"], "0.25"), "s"),
-      remover("step", () => ending.reset.splice(number, 1)),
-    );
-  const isStill = ending.when.some((each) => each.moving === false);
-  return item(
-    row(nameField(part), showing(part), gap(), ending.menu ? muted("a menu") : reward(part, ""), remover(part.name, () => rename("endings", part.name))),
-    ...(ending.reset ?? []).map(step),
-    row(
-      button("+ Key", async () => addStep({ keys: [await pressedKey()] }), { title: "A key that leaves this screen" }),
-      button("+ Click", async () => addStep(await clickAt()), { title: "A click that leaves this screen" }),
-      isStill ? muted("The view is still") : button("Mark again", async () => (ending.when = [await marked()])),
-      gap(),
-      label("after", amount(() => ["endings", part.name, "for_s"], "0.3"), "s"),
-    ),
-  );
-}
-
-function endingsCard() {
-  const add = (wish, weight) => async () => {
-    const when = [await marked()];
-    const name = freeName("endings", wish);
-    // A picture is sure at once. Any wait lets the agent's keys dismiss the screen unseen.
-    set(["endings", name], { ...(!weight && { menu: true }), when, ...(when[0].picture && { for_s: 0 }) });
-    // A score is best left as the game's own.
-    if (weight && !get(["numbers"])) set(["rewards", name], weight);
-  };
-  const addStill = () => set(["endings", freeName("endings", "still")], { when: [{ box: get(["view"]) ?? [0, 0, 1, 1], moving: false }], for_s: 2 });
-  const markPlay = async () => set(["fight", "ready"], [await marked("Drag over something that shows when a game begins, and in no menu.")]);
-  return [
-    ...items("endings", endingItem),
-    row(
-      muted("Add"),
-      button("Death", add("death", -1)),
-      button("Victory", add("victory", 1)),
-      button("Menu", add("menu"), { title: "A screen on the way to the next game" }),
-      button("Still screen", addStill, { title: "The game is over when the view stops moving" }),
-    ),
-    row(
-      live("span", () => (seen() ? muted(`A game would ${seen().ready ? "" : "not "}begin on this picture.`) : "")),
-      gap(),
-      button("Mark play", markPlay, { className: "quiet", title: "Tell play from menus by a part of the screen" }),
-    ),
-  ];
-}
-
-const CARDS = { game: gameCard, view: viewCard, rewards: rewardsCard, actions: actionsCard, endings: endingsCard };
+const CARDS = { game: gameCard, view: viewCard, rewards: rewardsCard, actions: actionsCard, endings: endingsCard, upkeep: upkeepCard };
 on("draft", () => Object.entries(CARDS).forEach(([id, card]) => $(id).replaceChildren(...card())));

@@ -1,7 +1,7 @@
 // The controls that the cards are made of. A path is a function, since a name can change.
 
-import { element } from "/shared/page.js";
-import { point, question, say } from "./stage.js";
+import { ask, element } from "/shared/page.js";
+import { chosen, drag, point, question, say } from "./stage.js";
 import { $, changed, get, isTaken, on, rename, set, state } from "./state.js";
 
 export const row = (...parts) => element("div", { className: "row" }, ...parts);
@@ -100,4 +100,43 @@ export function keys(press) {
     press.at ? muted(`at ${press.at.map((side) => `${Math.round(100 * side)}%`).join(", ")}`) : "",
     button("+", add, { className: "quiet", ariaLabel: "Add a key", title: "Add a key to press with it" }),
   ];
+}
+
+// A number that lives in an object of the draft, which has no name to find it by.
+export function setting(table, key, usual, ariaLabel) {
+  const edit = ({ value }) => (value === "" ? delete table[key] : (table[key] = Number(value)));
+  return field({ type: "number", step: "any", value: table[key] ?? "", placeholder: usual, ariaLabel }, edit);
+}
+
+// What is seldom needed. It stays open when the cards are drawn again.
+const opened = new WeakSet();
+export function more(owner, ...rows) {
+  const ontoggle = ({ target }) => (target.open ? opened.add(owner) : opened.delete(owner));
+  return element("details", { open: opened.has(owner), ontoggle }, element("summary", {}, "More"), ...rows);
+}
+
+export async function marked(hint = "Find a picture of that screen, and drag over words or a shape that only it has.") {
+  const box = await drag(hint);
+  return ask("/api/mark", { shot: state.shot, box });
+}
+
+export async function askCondition() {
+  const ofKind = (kind) => Object.keys(get([`${kind}s`]) ?? {}).map((name) => [name, { [kind]: name, above: 0 }]);
+  const options = { "A part of the screen": null, ...Object.fromEntries(["bar", "number"].flatMap(ofKind)) };
+  return (await chosen("What does it depend on?", options)) ?? marked();
+}
+
+// The rows of a list of conditions, with a button that adds one.
+export function conditions(table, key, word) {
+  const list = table[key] ?? [];
+  const condition = (each, number) =>
+    row(
+      muted(`${word} ${each.bar ?? each.number ?? "the marked part"}`),
+      ...(each.box || each.absent ? [] : [label("is above", setting(each, "above", "")), label("below", setting(each, "below", ""))]),
+      each.box && !("moving" in each) ? tick("is absent", each.absent ?? false, (on) => (each.absent = on)) : "",
+      gap(),
+      remover("condition", () => list.splice(number, 1)),
+    );
+  const add = async () => (table[key] = [...list, await askCondition()]);
+  return [...list.map(condition), button(`+ ${word}`, add, { className: "quiet" })];
 }

@@ -9,8 +9,8 @@ addEventListener("unhandledrejection", (event) => {
   if (!(event.reason instanceof Cancelled)) say(event.reason.message, "failed");
 });
 
-const { draft, path, keys, shots } = await ask("/api/start");
-Object.assign(state, { draft, keys });
+const { draft, path, keys, pad, shots } = await ask("/api/start");
+Object.assign(state, { draft, keys, pad });
 $("path").textContent = path;
 let saved = { draft: snapshot(), note: "" };
 
@@ -32,6 +32,21 @@ $("save").onclick = async () => {
   saved = { draft, note: `Saved.${kept} Next: mikiri train ${/\s/.test(path) ? `"${path}"` : path} --host` };
   showStatus();
 };
+$("edit").onclick = async () => {
+  $("toml").value = (await ask("/api/text", { draft: state.draft })).text;
+  $("toml-problem").textContent = "";
+  $("editor").showModal();
+};
+$("apply").onclick = async () => {
+  try {
+    state.draft = (await ask("/api/parse", { text: $("toml").value })).draft;
+    $("editor").close();
+    await changed();
+  } catch (error) {
+    $("toml-problem").textContent = error.message;
+  }
+};
+$("close").onclick = () => $("editor").close();
 $("undo").onclick = undo;
 addEventListener("beforeunload", (event) => saved.draft !== snapshot() && event.preventDefault());
 on("review", showStatus);

@@ -54,12 +54,25 @@ function ofWindow() {
   return { window: state.draft.window };
 }
 
+async function showPaid(shots) {
+  // A draft that is not yet valid pays nothing, and the status says why.
+  const { steps } = await ask("/api/reward", { draft: state.draft, shots }).catch(() => ({ steps: [] }));
+  const { totals = {}, paid = {}, end } = steps.at(-1) ?? {};
+  const term = ([name, points]) =>
+    element(name in paid ? "b" : "span", { className: points > 0 ? "good" : "bad" }, `${points > 0 ? "+" : ""}${Number(points.toPrecision(3))} ${name}`);
+  const terms = Object.entries(totals).map((each) => element("span", {}, term(each)));
+  $("paid").hidden = false;
+  $("paid").replaceChildren(element("span", { className: "muted" }, `This game has paid${terms.length ? "" : " nothing yet"}${end ? `, and ended in ${end}` : ""}`), ...terms);
+}
+
 async function record() {
   const window = ofWindow();
   say("Click the game and play it until it is over. Recording ends when you come back here.", "asking");
   $("record").disabled = true;
   try {
-    await add((await ask("/api/record", window)).shots);
+    const { shots } = await ask("/api/record", window);
+    await add(shots);
+    await showPaid(shots);
     say();
   } finally {
     $("record").disabled = false;
@@ -81,6 +94,7 @@ async function watch() {
       const { shots } = await ask("/api/grab", ofWindow());
       if (watching !== turn) return await remove(shots);
       await add(shots);
+      await showPaid(shots);
       await remove(last);
       last = shots;
     }
@@ -111,7 +125,7 @@ addEventListener("drop", (event) => {
 });
 addEventListener("keydown", (event) => {
   const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (!step || event.target.matches("input, select")) return;
+  if (!step || event.target.matches("input, select, textarea")) return;
   event.preventDefault();
   show(state.shots[state.shots.indexOf(state.shot) + step] ?? state.shot);
 });

@@ -3,7 +3,7 @@
 import { ask, element } from "/shared/page.js";
 import { amount, button, gap, item, label, live, muted, nameField, remover, row, tick } from "./fields.js";
 import { show } from "./pictures.js";
-import { drag, say, shown, typed } from "./stage.js";
+import { chosen, drag, say, shown, typed } from "./stage.js";
 import { changed, freeName, get, rename, seen, set, state } from "./state.js";
 
 const DRAG_BAR = "Drag over the bar's whole length, in a picture where it is well filled.";
@@ -15,43 +15,61 @@ async function fitBar(known, centred) {
   return ask("/api/bar", { shot: state.shot, box, known, centred });
 }
 
+// Null if the picture is skipped, which a known number allows.
 async function lesson(box, icons, known) {
   let hint = icons ? "How many icons are in the box?" : "What does the box say? Type it as it shows.";
   const others = Object.values(get(["numbers"]) ?? {});
   for (let mood; ; mood = "failed") {
-    const text = await typed(hint, box, mood);
+    const text = await typed(hint, box, mood, Boolean(known));
+    if (text === null) return null;
     try {
-      return await ask("/api/teach", { shot: state.shot, box, text, icons, known, others });
+      return { table: await ask("/api/teach", { shot: state.shot, box, text, icons, known, others }), text };
     } catch (error) {
       hint = error.message;
     }
   }
 }
 
-// The first thing that is read also tells a game from a menu.
+// The first thing that is always there also tells a game from a menu.
 function add(group, name, table, reward, ready) {
   set([group, name], table);
   set(["rewards", name], reward);
   if (ready && !get(["fight", "ready"])) set(["fight", "ready"], [ready]);
 }
 
+// What a reading means decides its name and its sign. `lost` is the reward for losing it all.
+const MY_HEALTH = "My health", FOES_HEALTH = "A foe's health", SUPPLY = "Ammunition, stamina or the like";
+const BARS = { [MY_HEALTH]: ["player_hp", -10], [FOES_HEALTH]: ["boss_hp", 10], [SUPPLY]: ["supply", 0] };
+const NUMBERS = {
+  "My score, or kills": { wish: "score", counts: "gains", each: 1 },
+  "Foes that are left": { wish: "foes", counts: "losses", each: 1 },
+  [MY_HEALTH]: { wish: "health", counts: "both", lost: -1 },
+  [FOES_HEALTH]: { wish: "foe_hp", counts: "losses", lost: 1 },
+  "My lives": { wish: "lives", counts: "losses", each: -1 },
+  [SUPPLY]: { wish: "supply", counts: "both", each: 0 },
+};
+
 async function addBar() {
-  const name = freeName("bars", "player_hp", "boss_hp", "bar");
-  add("bars", name, await fitBar(), { player_hp: -10, boss_hp: 10 }[name] ?? 0, { bar: name, above: 0 });
+  const table = await fitBar();
+  const [wish, lost] = await chosen("What does this bar show?", BARS);
+  const name = freeName("bars", wish);
+  add("bars", name, table, lost, lost && { bar: name, above: 0 });
 }
 
 const addCentredBar = async () => add("bars", freeName("bars", "posture"), await fitBar(undefined, true), 0);
 
-async function addNumber() {
-  const name = freeName("numbers", "score", "number");
-  add("numbers", name, await lesson(await drag(DRAG_NUMBER), false), 1, { number: name });
-  if (name === "score") set(["fight", "restarts"], [...(get(["fight", "restarts"]) ?? []), name]);
+async function addNumber(icons) {
+  const { table, text } = await lesson(await drag(icons ? DRAG_ICONS : DRAG_NUMBER), icons);
+  const { wish, counts, each, lost } = await chosen("What does it count?", NUMBERS);
+  const name = freeName("numbers", wish);
+  // The picture may show it nearly gone, so a number is taken to be out of 100 or more.
+  const whole = Math.max(Number(text.replace(/\D/g, "")), icons ? 1 : 100);
+  const reward = each ?? Number((((counts === "both" ? -1 : 1) * lost) / whole).toPrecision(2));
+  add("numbers", name, { ...table, counts }, reward, !icons && reward && { number: name });
+  if (wish !== "score") return;
+  set(["fight", "restarts"], [...(get(["fight", "restarts"]) ?? []), name]);
   // Points come in any size, and the learner does best with rewards near 1.
   if (!get(["bars"])) set(["train", "learner", "clip_rewards"], get(["train", "learner", "clip_rewards"]) ?? true);
-}
-
-async function addIcons() {
-  add("numbers", freeName("numbers", "lives", "icons"), await lesson(await drag(DRAG_ICONS), true), -1);
 }
 
 async function addChange() {
@@ -66,7 +84,8 @@ async function addSign() {
 
 // Goes on from one unread picture to the next, until the user cancels or none is left.
 async function teach(part) {
-  const isUnread = (shot) => seen(shot)?.values[part.name] === null && !seen(shot).showing.length;
+  const skipped = new Set();
+  const isUnread = (shot) => seen(shot)?.values[part.name] === null && !seen(shot).showing.length && !skipped.has(shot);
   const nextUnread = () => {
     const place = state.shots.indexOf(state.shot);
     return [...state.shots.slice(place), ...state.shots.slice(0, place)].find(isUnread);
@@ -75,10 +94,12 @@ async function teach(part) {
   do {
     show(nextUnread() ?? state.shot);
     const known = get(["numbers", part.name]);
-    set(["numbers", part.name], await lesson(known.box, "icon" in known.glyphs, known));
+    const taught = await lesson(known.box, "icon" in known.glyphs, known);
+    if (taught) set(["numbers", part.name], taught.table);
+    else skipped.add(state.shot);
     await changed();
   } while (nextUnread() && untaught(get(["numbers", part.name])).length);
-  say(nextUnread() ? "Some pictures are still unread. If they are of play, teach again." : `${part.name} can be read in every picture of play.`);
+  say(nextUnread() ? "Some pictures are still unread. If they are of play, teach again." : `${part.name} can be read in every picture of play${skipped.size ? " that was not skipped" : ""}.`);
 }
 
 const DIGITS = [..."0123456789"];
@@ -110,23 +131,25 @@ function barItem(part, bar) {
     row(
       button("Drag again", async () => set(["bars", part.name], await fitBar(bar))),
       listedIn("refills", part, "refills at a new life"),
+      listedIn("revives", part, "I can revive"),
       // Without a marker, an empty bar is unknown.
       ["caps", "rail"].includes(bar.marker) ? endAtZero(part, "bar", 0.01) : "",
     ),
   );
 }
 
+const UNITS = { gains: "for each gained", losses: "for each lost", both: "for each gained, less lost" };
+
 function numberItem(part, number) {
   const icons = "icon" in number.glyphs;
   const digits = DIGITS.map((digit) => element(digit in number.glyphs ? "span" : "s", {}, digit));
   return item(
-    head(part, "each", reading(part)),
+    head(part, UNITS[number.counts ?? "gains"], reading(part)),
     row(
       button("Teach", () => teach(part), { className: untaught(number).length ? "primary" : "" }),
       icons ? "" : element("span", { className: "glyphs good", title: "Struck digits have not been taught" }, ...digits),
       button("Drag again", async () => (number.box = await drag(icons ? DRAG_ICONS : DRAG_NUMBER))),
-      tick("count losses", number.counts === "losses", (on) => (number.counts = on ? "losses" : "gains")),
-      number.counts === "losses" ? endAtZero(part, "number", 1) : listedIn("restarts", part, "a fall to 0 is a new game"),
+      (number.counts ?? "gains") === "gains" ? listedIn("restarts", part, "a fall to 0 is a new game") : endAtZero(part, "number", 1),
     ),
   );
 }
@@ -147,8 +170,8 @@ export function rewardsCard() {
     row(
       button("Bar", addBar),
       button("Centred bar", addCentredBar, { title: "A bar that grows both ways, as posture does" }),
-      button("Number", addNumber),
-      button("Icons", addIcons, { title: "Lives, as a row of icons" }),
+      button("Number", () => addNumber(false)),
+      button("Icons", () => addNumber(true), { title: "Lives, as a row of icons" }),
       button("Sign", addSign, { title: "A reward when something appears" }),
       button("Change", addChange, { title: "A reward when a part of the screen changes" }),
     ),

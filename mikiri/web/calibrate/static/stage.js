@@ -22,7 +22,8 @@ export function question(hint, listen, mood = "asking") {
     const ending = (settle) => (value) => {
       listeners.abort();
       cancel = () => {};
-      for (const id of ["cancel", "answer", "teach", "loupe"]) $(id).hidden = true;
+      for (const id of ["cancel", "answer", "teach", "loupe", "skip"]) $(id).hidden = true;
+      $("options").replaceChildren();
       $("stage").classList.remove("armed");
       dragged = null;
       say();
@@ -77,13 +78,22 @@ export const drag = (hint) =>
     addEventListener("pointerup", end, until);
   });
 
-export const typed = (hint, box, mood) =>
+// `options` has what to answer for each button's words.
+export const chosen = (hint, options) =>
+  question(hint, (answer) =>
+    $("options").replaceChildren(...Object.entries(options).map(([text, value]) => element("button", { type: "button", onclick: () => answer(value) }, text))),
+  );
+
+// A picture that is skipped answers null.
+export const typed = (hint, box, mood, canSkip) =>
   question(
     hint,
     (answer, until) => {
       dragged = box;
       draw();
       $("answer").hidden = $("teach").hidden = $("loupe").hidden = false;
+      $("skip").hidden = !canSkip;
+      $("skip").addEventListener("click", () => answer(null), until);
       drawLoupe();
       $("answer").value = "";
       $("answer").focus();
@@ -109,7 +119,7 @@ function mark([left, top, right, bottom], kind, label) {
 function draw() {
   const { view, numbers = {}, endings = {}, events = {} } = state.draft;
   const boxes = [...Object.entries(seen()?.boxes ?? {}), ...Object.entries(numbers).map(([name, { box }]) => [name, box])];
-  const screens = Object.entries({ ...events, ...endings }).flatMap(([name, { when }]) =>
+  const screens = Object.entries({ ...events, ...endings }).flatMap(([name, { when = [] }]) =>
     when.filter((each) => each.box && (each.moving || seen()?.showing.includes(name))).map(({ box }) => mark(box, "screen", name)),
   );
   $("marks").replaceChildren(

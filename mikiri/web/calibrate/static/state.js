@@ -3,7 +3,7 @@
 import { ask } from "/shared/page.js";
 
 export const $ = (id) => document.getElementById(id);
-export const state = { draft: {}, keys: [], shots: [], shot: null, review: { shots: {}, advice: [] } };
+export const state = { draft: {}, keys: [], pad: [], shots: [], shot: null, review: { shots: {}, advice: [] } };
 export const seen = (shot = state.shot) => state.review.shots[shot];
 
 // "draft": its parts were added or removed. "review": readings changed. "question": one is being asked.
@@ -45,15 +45,17 @@ export function set(path, value) {
   const table = above.reduce((parent, key) => (parent[key] ??= {}), state.draft);
   if (value !== undefined) table[path.at(-1)] = value;
   else delete table[path.at(-1)];
-  const isAction = above[0] === "actions"; // An empty action is one that waits.
-  if (above.length && !isAction && !Object.keys(table).length) set(above, undefined);
+  // An empty action is one that waits, and an empty time-out is yet to get its steps.
+  const mayBeEmpty = above[0] === "actions" || (above[0] === "groups" && above[2]) || (above[0] === "endings" && above[1]);
+  if (above.length && !mayBeEmpty && !Object.keys(table).length) set(above, undefined);
 }
 
 const TERMS = ["bars", "numbers", "events", "endings"];
 
+// A group is the name of a table, or the path to one.
 export function isTaken(group, name) {
-  const groups = group === "actions" ? [group] : TERMS;
-  return name in {} || (group !== "actions" && name === "time") || groups.some((each) => get([each, name]));
+  const isTerm = TERMS.includes(group);
+  return name in {} || (isTerm && name === "time") || (isTerm ? TERMS : [group]).some((each) => get([each, name].flat()));
 }
 
 export function freeName(group, ...wishes) {
@@ -68,10 +70,10 @@ export function rename(group, old, name) {
   const renamed = (table = {}) =>
     Object.fromEntries(Object.entries(table).flatMap(([key, value]) => (key !== old ? [[key, value]] : name ? [[name, value]] : [])));
   const keep = (path, value) => set(path, Object.keys(value).length ? value : undefined);
-  keep([group], renamed(get([group])));
-  if (group === "actions") return;
+  keep([group].flat(), renamed(get([group].flat())));
+  if (!TERMS.includes(group)) return;
   keep(["rewards"], renamed(get(["rewards"])));
-  for (const list of [["fight", "refills"], ["fight", "restarts"]]) {
+  for (const list of [["fight", "refills"], ["fight", "revives"], ["fight", "restarts"]]) {
     keep(list, (get(list) ?? []).flatMap((each) => (each === old ? (name ?? []) : each)));
   }
 
@@ -81,9 +83,13 @@ export function rename(group, old, name) {
       return !key ? each : name ? Object.assign(each, { [key]: name }) : [];
     });
   keep(["fight", "ready"], follow(get(["fight", "ready"])));
-  for (const kind of ["events", "endings"]) {
+  for (const choices of [get(["actions"]) ?? {}, ...Object.values(get(["groups"]) ?? {})]) {
+    for (const choice of Object.values(choices)) for (const key of ["when", "unless"]) if (choice[key]) choice[key] = follow(choice[key]);
+  }
+  for (const kind of ["events", "endings", "upkeep"]) {
     for (const [other, screen] of Object.entries(get([kind]) ?? {})) {
       for (const step of screen.reset ?? []) if (step.until) step.until = follow(step.until);
+      if (!screen.when) continue;
       screen.when = follow(screen.when);
       if (!screen.when.length) rename(kind, other);
     }

@@ -2,6 +2,7 @@
 
 import { ask, element } from "/shared/page.js";
 import { drawRate, drawScore, drawWins } from "./charts.js";
+import { showLately } from "./lately.js";
 import { sleep, watch } from "./view.js";
 import { NONE, clock, fine, percent, short, whole } from "./words.js";
 
@@ -94,9 +95,11 @@ function showClips(clips) {
     // A newer clip waits while someone watches this one, or has paused it part way.
     const isWatched = !video.ended && (!video.paused || video.currentTime > 0);
     if (!clip || isWatched || video.getAttribute("src") === clip.url) continue;
-    Object.assign(video, { src: clip.url, poster: clip.poster ?? "", hidden: !clip.poster });
+    const preload = clip.is_film ? "metadata" : "none";
+    Object.assign(video, { preload, src: clip.url, poster: clip.poster ?? "", hidden: !clip.poster && !clip.is_film });
     const { score, length, cause } = clip.game ?? {};
-    figure.lastChild.textContent = `Score ${fine(score)} in ${whole(length)} steps, ${cause ?? "cut short"}`;
+    const about = `Score ${fine(score)} in ${whole(length)} steps, ${cause ?? "cut short"}`;
+    figure.lastChild.textContent = clip.is_film ? "As its host filmed it, with each reward marked." : about;
   }
 }
 
@@ -104,7 +107,7 @@ async function refresh() {
   let trouble;
   try {
     run = await ask("/api/run");
-    for (const show of [showHeader, showFigures, showCharts, showPlayers]) show(run);
+    for (const show of [showHeader, showLately, showFigures, showCharts, showPlayers]) show(run);
     trouble = run.status.error;
     showClips(await ask("/api/clips"));
   } catch (error) {

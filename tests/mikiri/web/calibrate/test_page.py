@@ -1,4 +1,5 @@
 import difflib
+import re
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from mikiri import profiles
+from mikiri.web.calibrate.live_reward import LiveReward
 from mikiri_actors.screen.desktop import window_titles
 from mikiri_actors.screen.episode.reset import is_ready, shown_ending
 from mikiri_actors.screen.frame_processor import FrameProcessor
@@ -58,8 +60,10 @@ def test_a_new_profile_for_a_boss_fight_from_4k_screenshots_with_alpha(page, are
         user.drag("Bar", (0.4, 0.3, 0.6, 0.32))
         user.sees("#hint", "No bar was found")
         user.drag("Bar", PLAYER_BAR)
+        user.press("My health")
         user.sees("#marks", "player_hp 100%")
         user.drag("Bar", BOSS_BAR)
+        user.press("A foe's health")
         user.sees("#marks", "boss_hp 100%")
         page.locator("#rewards .name").first.fill("<b>me</b>")
         page.keyboard.press("Tab")
@@ -107,6 +111,7 @@ def test_a_score_and_lives_are_taught_on_grey_screenshots(page, tmp_path):
         user.answer("000")
         user.sees("#hint", "does not seem to hold 3")
         user.answer("0")
+        user.press("My score, or kills")
         user.sees("#advice", "score is unknown whenever it shows 1, 2, 3")
         user.press("Teach", "#rewards")
         for text in "120", "3456", "789":  # It does not ask about 21.
@@ -114,6 +119,7 @@ def test_a_score_and_lives_are_taught_on_grey_screenshots(page, tmp_path):
         user.sees("#hint", "can be read in every picture")
         user.drag("Icons", (0.65, 0.08, 0.99, 0.22))
         user.answer("3")
+        user.press("My lives")
         user.sees("#marks", "lives 3")
         user.press("End at 0")
         user.type("Survival", "0.5")
@@ -132,6 +138,63 @@ def test_a_score_and_lives_are_taught_on_grey_screenshots(page, tmp_path):
     assert capture_of(profile, picture).numbers == {"score": 9052, "lives": 1}
 
 
+def test_health_and_ammunition_mean_what_they_should_and_all_else_can_be_set(page, tmp_path):
+    texts = "100", "2345", "6789", "40"
+    shots = files(tmp_path, {f"{text}.png": board(text) for text in texts})
+    with calibrating(page, "game.toml", *shots, cwd=tmp_path) as user:
+        user.type("Window", "Game*")
+        for meaning in "Ammunition, stamina or the like", "My health":
+            user.look_at(0)
+            user.drag("Number", BOX)
+            user.answer("100")
+            user.press(meaning)
+        user.sees("#marks", "health 100")
+        user.press("Teach", "#rewards")
+        for _ in range(2):
+            user.press("Skip this picture")
+        user.answer("40")
+        user.sees("#hint", "that was not skipped")
+
+        user.press("New group")
+        user.press("Mouse look", "#options")
+        user.press("Right", "#options")
+        user.type("Counts right", "75")
+        user.key("Sequence", "#actions", "KeyQ")
+        user.key("+ Step", "#actions", "KeyE")
+        page.locator("#actions summary").last.click()
+        user.type("costs", "0.5")
+        user.press("+ only while")
+        user.press("supply", "#options")
+        user.key("New upkeep", "#upkeep", "Tab")
+        user.press("health", "#options")
+        user.key("f7", "#game", "F2")
+        user.press("Crash")
+        user.press("+ Command")
+        user.press("It opens the game")
+        user.type("Program", "my game")
+        user.press("Edit as text")
+        expect(page.locator("#toml")).to_have_value(re.compile("my game"))
+        text = page.locator("#toml").input_value()
+        page.locator("#toml").fill("ofset_s = 0.02\n" + text)
+        user.press("Apply")
+        user.sees("#toml-problem", "offset_s")
+        page.locator("#toml").fill("offset_s = 0.02 # Mine.\n" + text)
+        user.press("Apply")
+        expect(page.locator("#editor")).to_be_hidden()
+        user.save()
+
+    profile = profiles.load_to_play(str(tmp_path / "game.toml"))
+    turn, sequence = profile.groups["group"].values()
+    assert turn.move == (75, 0) and [step.keys for step in sequence.steps] == [("q",), ("e",)]
+    assert (sequence.cost, sequence.when[0].number) == (0.5, "supply")
+    assert (profile.upkeep["lock_on"].keys, profile.pause_key) == (("tab",), "f2")
+    assert profile.commands == [("my game",)] and "# Mine." in (tmp_path / "game.toml").read_text()
+    live = LiveReward(profile)
+    steps = [live.see(board(text)) for text in ("100", "100", "40", "40", "0", "0")]
+    assert [step["paid"].get("health", 0) for step in steps] == [0, 0, 0, -0.6, 0, -0.4]
+    assert steps[-1]["totals"] == {"health": -1} and not any(step["end"] for step in steps)
+
+
 def test_a_shipped_profile_is_corrected_on_the_live_window(page, display, arena, tmp_path):
     shipped = profiles.SHIPPED["arena"].read_text()
     (tmp_path / "arena.toml").write_text("mine")
@@ -144,6 +207,7 @@ def test_a_shipped_profile_is_corrected_on_the_live_window(page, display, arena,
             expect(page.locator("#titles option")).to_have_attribute("value", "mikiri arena")
             user.press("Live")
             user.sees("#marks", "boss_hp 100%")
+            user.sees("#paid", "has paid nothing yet")
             user.drag("Drag the view", (0.25, 0.25, 0.75, 0.75))
             expect(page.locator("#live")).to_have_attribute("aria-pressed", "false")
             user.press("Remove all")

@@ -15,6 +15,7 @@ from mikiri_core.chunk import ChunkCodec
 from mikiri_core.recording import Recording, recording
 from mikiri_core.spec import Reading
 from mikiri_learner.returns import squash
+from mikiri_learner.tally import Tally
 from mikiri_replay.hosts import HostHeartbeat
 from tests.browser import REBOUND, other_site
 from tests.command import refusal, saved_status, toy_file
@@ -40,6 +41,8 @@ def test_a_run_is_followed_live_and_after_it_stops(page, launch, tmp_path):
         expect(page.locator("#actions output").first).to_contain_text(".")
         expect(page.locator("#actions .taken")).to_have_count(1)
         expect(page.locator("#rate p")).to_contain_text("Limited by")
+        expect(page.locator("#verdict")).to_contain_text("Learning: its last")
+        expect(page.locator("#lately")).to_contain_text("Choices: action")
         training.send_signal(signal.SIGINT)
         training.communicate()
         expect(page.locator("#state")).to_have_text("stopped")
@@ -74,11 +77,17 @@ def test_wins_readings_and_hosts_are_shown_and_names_stay_text(page, tmp_path):
 
         words = dict.fromkeys(["name", "doing", "link", "action"], MARKUP)
         counts = dict.fromkeys(["rate", "ticks", "missed", "latency_ms", "spooled", "weights"], 9)
-        live = {"state": "training", "hosts": [HostHeartbeat(**words, **counts, readings={})]}
+        lately = Tally(steps=9999, choices={MARKUP: {MARKUP: 1}}, unknown={MARKUP: 1})
+        live = {
+            "lately": lately,
+            "state": "training",
+            "hosts": [HostHeartbeat(**words, **counts, readings={})],
+        }
         with folder.claim():
             folder.save_progress(Progress(status=folder.status().model_copy(update=live)))
             expect(page.locator("#players")).to_contain_text("9 of 9 ticks missed")
             expect(page.locator("#players td").first).to_have_text(MARKUP)
+            expect(page.locator("#verdict li").last).to_contain_text(f'"{MARKUP}" is unknown')
             assert page.locator("img, b").count() == 0
 
 

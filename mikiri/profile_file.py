@@ -11,7 +11,8 @@ import tomlkit
 from mikiri import profiles
 from mikiri_actors.screen.hud.numbers import with_fonts
 from mikiri_actors.screen.profile import Profile
-from mikiri_core.config.schema import MAX_FILE_BYTES, read_toml, validated
+from mikiri_core.chunk import CAUSE_BYTES
+from mikiri_core.config.schema import MAX_FILE_BYTES, parse_toml, read_toml, validated
 from mikiri_core.errors import MikiriError
 
 Draft = dict[str, Any]
@@ -39,8 +40,7 @@ class ProfileFile:
                 raise MikiriError(f"Name a profile first: mikiri calibrate my-game.toml {source}")
             self.draft = read_toml(source)
             validated(Profile, self.draft, source)
-            if "numbers" in self.draft:  # The page teaches each number by itself.
-                self.draft["numbers"] = with_fonts(self.draft["numbers"])
+            self.draft = _with_whole_fonts(self.draft)
             self._text = source.read_text("utf-8-sig")
         elif source.suffix.lower() == ".toml":
             self.draft = {"name": source.stem, "window": "", "actions": {"wait": {}}}
@@ -50,12 +50,23 @@ class ProfileFile:
         else:
             raise MikiriError(f"{source}: a new profile's name ends in .toml.")
 
+    def check_route_name(self, name: str) -> None:
+        if not 0 < len(name.encode()) <= CAUSE_BYTES:
+            raise MikiriError(f"A route's name takes 1 to {CAUSE_BYTES} bytes.")
+
     def text_of(self, draft: Draft) -> str:
         comments = {header: above for above, header in _COMMENTED_HEADER.findall(self._text)}
         document = tomlkit.parse(_COMMENTED_HEADER.sub(r"\2", self._text))
         _update(document, draft, ())
         text = _HEADER.sub(lambda m: f"\n\n{comments.get(m[1], '')}{m[1]}", document.as_string())
         return text.strip() + "\n"
+
+    def edit(self, text: str) -> Draft:
+        """Takes the file's text as the user has retyped it, comments and all."""
+        draft = parse_toml(text, self.path.name)
+        validated(Profile, draft, self.path.name)
+        self._text = text
+        return _with_whole_fonts(draft)
 
     def save(self, draft: Draft) -> Path | None:
         """Returns where the file that was there has been kept, if this page did not write it."""
@@ -72,6 +83,11 @@ class ProfileFile:
             raise MikiriError(f"Cannot save {self.path}: {error.strerror}.") from error
         self.draft, self._text, self._written = draft, text, data
         return backup
+
+
+def _with_whole_fonts(draft: Draft) -> Draft:
+    """The page teaches each number by itself."""
+    return draft | {"numbers": with_fonts(draft["numbers"])} if "numbers" in draft else draft
 
 
 def _is_shipped(path: Path) -> bool:
@@ -103,10 +119,10 @@ def _item(value: Any, at: tuple[str, ...], inline: bool = False) -> Any:
     if isinstance(value, list):
         array = tomlkit.array()
         array.extend(_item(each, at, inline=True) for each in value)
-        return array.multiline(len(value) > 1 and isinstance(value[0], dict))
+        return array.multiline(len(value) > 1 and isinstance(value[0], dict | list))
     if not isinstance(value, dict):
         return value
-    inline |= at[:-1] == ("actions",)
+    inline |= at[:-1] == ("actions",) or (at[0], len(at)) == ("groups", 3)
     table = tomlkit.inline_table() if inline else tomlkit.table()
     table.update({key: _item(each, (*at, key), inline) for key, each in value.items()})
     return table

@@ -1,4 +1,4 @@
-"""One learner or actor in a Ray process, and the supervisor's handle on it."""
+"""One learner or actor in a process of its own, and the supervisor's handle on it."""
 
 import logging
 import time
@@ -7,13 +7,10 @@ from collections.abc import Callable
 from logging.handlers import BufferingHandler
 from typing import Any, NamedTuple
 
-import ray
-from ray.exceptions import ActorUnavailableError, GetTimeoutError, RayError, RayTaskError
-
 from mikiri_cluster.awake import awake_s
 from mikiri_cluster.workers.assignment import ActorAssignment
 from mikiri_cluster.workers.pool import IDLE_S, SLICE_S, ActorProgress, WorkerFactory
-from mikiri_core.errors import MikiriError
+from mikiri_cluster.workers.runtime import SILENCE, Process, Unreachable
 from mikiri_core.process import use_threads
 from mikiri_learner.messages import LearnerCommand, Report
 from mikiri_replay.store import ReplayDown
@@ -24,7 +21,6 @@ SETTLED_SLICES = 20
 # With the next slice already queued, a worker never waits for the supervisor. It also stops by
 # itself when the supervisor is gone.
 _QUEUED_SLICES = 2
-_SILENCE = "it stopped answering"
 _MOST_WARNINGS = 100
 
 log = logging.getLogger("mikiri")
@@ -38,16 +34,8 @@ class Heartbeat(NamedTuple):
     warnings: tuple[str, ...] = ()  # Nobody reads a worker's own log.
 
 
-class Lost(Exception):
-    """The worker has died or has failed."""
-
-
-class Unreachable(Lost):
-    """The worker has gone silent, and its whole node may have."""
-
-
 class Worker:
-    """Runs in Ray. Only the learner is given commands."""
+    """Only the learner is given commands."""
 
     def start(
         self, factory: WorkerFactory, make: Callable[[WorkerFactory], Any], threads: int
@@ -84,8 +72,11 @@ class Worker:
         )
 
     def finish(self, command: LearnerCommand | None) -> Heartbeat:
-        self._role.close()
+        self.close()
         return Heartbeat(0, command and self._role.report(command))
+
+    def close(self) -> None:
+        self._role.close()
 
     def _trouble(self) -> str | None:
         try:
@@ -98,27 +89,21 @@ class Worker:
 class RemoteWorker:
     def __init__(
         self,
+        process: Process,
         factory: WorkerFactory,
         make: Callable[[WorkerFactory], Any],
         threads: int,
         patience_s: float,
-        **options: Any,
     ) -> None:
         self.good_slices = 0
         self.heartbeat: Heartbeat | None = None
         self.heard_at = 0.0
-        self.cores: int = options["num_cpus"]
-        remote_class: Any = ray.remote(Worker)
-        self._worker = remote_class.options(**options).remote()
-        self._calls = deque([self._worker.start.remote(factory, make, threads)])
+        self.process = process
+        self._calls = deque([process.call("start", factory, make, threads)])
         self._threads = threads
         self._patience_s = patience_s
         self._reshares: set[Any] = set()
         self._well_at = awake_s()
-
-    @property
-    def next_answer(self) -> Any:
-        return self._calls[0]
 
     @property
     def is_opening(self) -> bool:
@@ -131,42 +116,37 @@ class RemoteWorker:
         progress = self.heartbeat and self.heartbeat.progress
         return self.good_slices >= SETTLED_SLICES or bool(progress and progress.steps)
 
+    def wait(self, limit_s: float) -> None:
+        self.process.wait(self._calls[0], limit_s)
+
     def assign(self, command: LearnerCommand | None) -> None:
         while len(self._calls) < _QUEUED_SLICES:
-            self._calls.append(self._worker.work.remote(command))
+            self._calls.append(self.process.call("work", command))
 
     def use_threads(self, threads: int) -> None:
         if threads != self._threads:
             self._threads = threads
-            self._calls.append(self._worker.use_threads.remote(threads))
+            self._calls.append(self.process.call("use_threads", threads))
 
     def reshare(self, start: int, actors: int) -> None:
-        self._calls.append(self._worker.reshare.remote(start, actors))
+        self._calls.append(self.process.call("reshare", start, actors))
         self._reshares.add(self._calls[-1])
 
     def finish(self, command: LearnerCommand | None) -> None:
-        self._calls.append(self._worker.finish.remote(command))
+        self._calls.append(self.process.call("finish", command))
 
     def collect(self, reports: list[Report], wait: bool = False) -> None:
         """Adds the answers that have come to `reports`. With `wait`, it waits for them all."""
         while self._calls:
             try:
-                heartbeat = ray.get(self._calls[0], timeout=self._patience_s if wait else 0)
-            except GetTimeoutError:
+                heartbeat = self.process.answer(self._calls[0], self._patience_s if wait else 0)
+            except TimeoutError:
                 allowed_s = START_PATIENCE_S if self.is_opening else self._patience_s
                 if wait or awake_s() - self._well_at > allowed_s:
                     raise Unreachable(
-                        (self.heartbeat and self.heartbeat.trouble) or _SILENCE
+                        (self.heartbeat and self.heartbeat.trouble) or SILENCE
                     ) from None
                 return
-            except RayTaskError as error:
-                if isinstance(error.cause, MikiriError):
-                    raise error.cause from None  # Another start would only say the same.
-                raise Lost(f"{type(error.cause).__name__}: {error.cause}") from error
-            except ActorUnavailableError as error:
-                raise Unreachable(_SILENCE) from error
-            except RayError as error:
-                raise Lost("its process died") from error
             self._reshares.discard(self._calls.popleft())
             self.heard_at = awake_s()
             if heartbeat:
@@ -181,6 +161,3 @@ class RemoteWorker:
     def excuse(self) -> None:
         """Forgives the silence so far."""
         self._well_at = awake_s()
-
-    def kill(self) -> None:
-        ray.kill(self._worker)

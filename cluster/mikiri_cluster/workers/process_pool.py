@@ -1,6 +1,7 @@
-"""The workers as Ray actors: as many as are wanted, each replaced when it dies or goes silent."""
+"""The workers as processes: as many as are wanted, each replaced when it dies or goes silent."""
 
 import logging
+import math
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -10,10 +11,9 @@ from functools import partial
 from itertools import chain
 from statistics import fmean
 
-import ray
-
 from mikiri_cluster.awake import awake_s
 from mikiri_cluster.workers.assignment import ActorAssignment
+from mikiri_cluster.workers.hosts import OwnHosts
 from mikiri_cluster.workers.layout import Layout, Node, best_for_learner, lay_out, place, uses_gpu
 from mikiri_cluster.workers.pool import (
     SLICE_S,
@@ -23,9 +23,8 @@ from mikiri_cluster.workers.pool import (
     WorkSlice,
     actor_name,
 )
-from mikiri_cluster.workers.ray.hosts import RayHosts
-from mikiri_cluster.workers.ray.nodes import Nodes, claim
-from mikiri_cluster.workers.ray.worker import Lost, RemoteWorker, Unreachable
+from mikiri_cluster.workers.runtime import Lost, Runtime, Unreachable
+from mikiri_cluster.workers.worker import RemoteWorker
 from mikiri_core.errors import MikiriError
 from mikiri_learner.messages import LearnerCommand, LearnerInit, Report
 
@@ -36,6 +35,8 @@ NEARLY_FULL_LOAD = 0.95
 # Nodes that start together with the head need this long to join it.
 JOIN_S = 8
 SILENT_S = 5
+# With its default settings, Ray takes up to 70 s to give up a node that has been cut off.
+SHUN_S = 90
 # Ray puts fractions of a GPU on one card, where they fit.
 LEARNERS_GPU_SHARE, ACTORS_GPU_SHARE = 0.9, 0.0005
 
@@ -55,15 +56,19 @@ class WorkerHandle:
         return awake_s() - self.remote.heard_at > SILENT_S
 
 
-class RayPool:
+class ProcessPool:
     def __init__(
-        self, factory: WorkerFactory, next_start: Callable[[], int], init: Callable[[], LearnerInit]
+        self,
+        runtime: Runtime,
+        factory: WorkerFactory,
+        next_start: Callable[[], int],
+        init: Callable[[], LearnerInit],
     ) -> None:
-        self._hosts = RayHosts(factory)
+        self._runtime, self._hosts = runtime, OwnHosts(factory, runtime)
         self._factory = replace(factory, hosting=None)
         self._next_start = next_start
         self._learner_init = init
-        self._nodes = Nodes(factory.store().address)
+        self._shunned_until: dict[str, float] = {}
         self._learner: WorkerHandle | None = None
         self._learners_node: Node | None = None
         self._gpu_is_unused = False
@@ -78,7 +83,7 @@ class RayPool:
         for worker in self._workers():
             worker.remote.assign(wanted.command if worker is learner else None)
         halt = self._hosts.tend()
-        ray.wait([learner.remote.next_answer], timeout=SLICE_S / 2)
+        learner.remote.wait(SLICE_S / 2)
 
         reports: list[Report] = []
         restarts = 0
@@ -104,7 +109,7 @@ class RayPool:
             actor_load=fmean(loads or [NEARLY_FULL_LOAD]),
             actors=[self._report(each) for each in self._workers() if each is not learner],
             most_actors=layout.most_actors,
-            cores=sum(node.cores for node in self._nodes.alive()),
+            cores=sum(node.cores for node in self._runtime.nodes()),
             restarts=restarts,
             halt=halt,
         )
@@ -131,7 +136,7 @@ class RayPool:
 
     def _arrange(self, wanted: WorkerConfig) -> tuple[WorkerHandle, Layout]:
         """Starts, moves and retires workers, if anything has changed that calls for it."""
-        config, nodes, learner = self._factory.config, self._nodes.alive(), self._learner
+        config, nodes, learner = self._factory.config, self._runtime.nodes(), self._learner
         self._gpu_is_unused &= bool(learner)
         node = self._learners_node = learner.node if learner else self._node_for_a_learner()
         if self._gpu_is_unused:
@@ -152,7 +157,7 @@ class RayPool:
             learner = self._learner = WorkerHandle(LEARNER, start, node, remote)
         learner.remote.use_threads(layout.learner_threads)
 
-        room = {id: free for id, free in layout.room.items() if not self._nodes.is_shunned(id)}
+        room = {id: free for id, free in layout.room.items() if not self._is_shunned(id)}
         if not room and node.is_for_learner and time.monotonic() < self._began + JOIN_S:
             return learner, layout
         started = sum(bool(actor.remote.heartbeat) for actor in self._actors.values())
@@ -165,9 +170,21 @@ class RayPool:
     def _node_for_a_learner(self) -> Node:
         config, last = self._factory.config, self._learners_node
         # Ray frees a dead learner's GPU only some time later, and the new one waits for it.
-        if last and uses_gpu(config, last) and last.id in {node.id for node in self._nodes.alive()}:
+        if (
+            last
+            and uses_gpu(config, last)
+            and last.id in {node.id for node in self._runtime.nodes()}
+        ):
             return last
-        return best_for_learner(config, self._nodes.with_free_gpus())
+        alive = self._runtime.nodes()
+        trusted = [node for node in alive if not self._is_shunned(node.id)] or alive
+        # Other jobs may hold GPUs.
+        free = [node._replace(gpus=self._runtime.free_gpus(node)) for node in trusted]
+        return best_for_learner(config, free)
+
+    def _is_shunned(self, node_id: str) -> bool:
+        """It may be gone, though the runtime does not know that yet."""
+        return time.monotonic() < self._shunned_until.get(node_id, -math.inf)
 
     def _place_actors(self, layout: Layout, nodes: dict[str, Node], learners: Node) -> None:
         count = layout.actors
@@ -175,7 +192,7 @@ class RayPool:
         places = place(count, layout.room, staying)
         for slot, actor in sorted(self._actors.items()):
             # One that is still starting moves later, so that play begins as soon as it can.
-            can_wait = not actor.remote.heartbeat and not self._nodes.is_shunned(actor.node.id)
+            can_wait = not actor.remote.heartbeat and not self._is_shunned(actor.node.id)
             if slot < count and (places[actor.node.id] > 0 or can_wait):
                 places[actor.node.id] -= 1
                 self._reshare(actor, count)
@@ -215,10 +232,10 @@ class RayPool:
         patience: int = 1,
         gpus: float = 0,
     ) -> RemoteWorker:
-        ours = (worker.remote.cores for worker in self._workers() if worker.node.id == node.id)
+        ours = (each.remote.process.cores for each in self._workers() if each.node.id == node.id)
         patience_s = patience * self._factory.config.cluster.patience_s
-        options = claim(node, threads, ours)
-        return RemoteWorker(self._factory, make, threads, patience_s, num_gpus=gpus, **options)
+        process = self._runtime.spawn(node, threads, ours, gpus)
+        return RemoteWorker(process, self._factory, make, threads, patience_s)
 
     def _lose(self, worker: WorkerHandle, cause: Lost) -> MikiriError | None:
         """Returns why the run must end, if it is no use to try again."""
@@ -228,8 +245,8 @@ class RayPool:
             other.node.id == worker.node.id and not other.is_silent for other in self._workers()
         )
         if isinstance(cause, Unreachable) and not is_node_up:
-            self._nodes.shun(worker.node)
-        node_is_gone = worker.node.id not in {node.id for node in self._nodes.alive(afresh=True)}
+            self._shunned_until[worker.node.id] = time.monotonic() + SHUN_S
+        node_is_gone = worker.node.id not in {node.id for node in self._runtime.nodes(afresh=True)}
         if not is_wanted:
             return None
         if worker.remote.started_well:
@@ -244,7 +261,7 @@ class RayPool:
         return None
 
     def _remove(self, worker: WorkerHandle) -> None:
-        worker.remote.kill()
+        worker.remote.process.kill()
         self._arranged_for = None
         self._actors = {slot: actor for slot, actor in self._actors.items() if actor is not worker}
         self._leavers = [leaver for leaver in self._leavers if leaver is not worker]

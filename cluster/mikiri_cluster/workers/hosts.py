@@ -1,30 +1,26 @@
-"""Game hosts as Ray actors, one for each `game_host` resource."""
+"""The game hosts that a run starts itself, one for each desktop that its runtime has."""
 
 import logging
 from functools import partial
 
-import ray
-
-from mikiri_cluster.workers.pool import GAME_HOST, WorkerFactory
-from mikiri_cluster.workers.ray.worker import START_PATIENCE_S, Lost, RemoteWorker
+from mikiri_cluster.workers.pool import WorkerFactory
+from mikiri_cluster.workers.runtime import Lost, Runtime
+from mikiri_cluster.workers.worker import START_PATIENCE_S, RemoteWorker
 from mikiri_core.errors import MikiriError
 
 log = logging.getLogger("mikiri")
 
 
-class RayHosts:
+class OwnHosts:
     """Each is started once and never again: a restart would undo the user's stop key."""
 
-    def __init__(self, factory: WorkerFactory) -> None:
+    def __init__(self, factory: WorkerFactory, runtime: Runtime) -> None:
         self._is_local = bool(factory.hosting and factory.hosting.home)
-        count = int(ray.cluster_resources().get(GAME_HOST, 0)) if factory.hosting else 0
-        needs = {"resources": {GAME_HOST: 1}, "num_cpus": 0}
-        self._handles = {
-            name: RemoteWorker(
-                factory, partial(WorkerFactory.host, name=name), 1, START_PATIENCE_S, **needs
-            )
-            for name in (f"host-{number}" for number in range(count))
-        }
+        self._handles = {}
+        for number in range(runtime.game_hosts if factory.hosting else 0):
+            make = partial(WorkerFactory.host, name=(name := f"host-{number}"))
+            process = runtime.spawn_host()
+            self._handles[name] = RemoteWorker(process, factory, make, 1, START_PATIENCE_S)
 
     def playing(self) -> list[RemoteWorker]:
         return [remote for remote in self._handles.values() if remote.heartbeat]
@@ -36,7 +32,7 @@ class RayHosts:
                 remote.collect([])
                 remote.assign(None)
             except (Lost, MikiriError) as cause:
-                self._handles.pop(name).kill()
+                self._handles.pop(name).process.kill()
                 error = cause if isinstance(cause, MikiriError) else MikiriError(f"{name}: {cause}")
                 if self._is_local:
                     return error

@@ -4,7 +4,7 @@ import tomllib
 import pytest
 
 from mikiri import profiles
-from mikiri.web.calibrate.profile_file import ProfileFile
+from mikiri.profile_file import ProfileFile
 from mikiri_core.errors import MikiriError
 
 SEKIRO = profiles.SHIPPED["sekiro"].read_text()
