@@ -8,8 +8,9 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 train: .venv/with-core
 	$(BIN)/mikiri train breakout --minutes 10 $(ARGS)
 
+# Most tests wait for a window or a cluster, so two files run at once.
 test: .venv/with-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # Faults and scaling, which take too long for every change. Those on containers need Docker and root.
 faults: .venv/with-dev

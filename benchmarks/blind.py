@@ -46,8 +46,8 @@ def blind_play(name: str, policies: list[str], count: int) -> None:
                 actor.step()
         scores, lengths, ends = zip(*games.episodes, strict=True)
         print(
-            f"{policy}: mean {fmean(scores):.2f}, SD {stdev(scores):.2f}, {fmean(lengths):.0f} steps,"
-            f" {dict(Counter(ends))}, by term {games.terms}",
+            f"{policy}: mean {fmean(scores):.2f}, SD {stdev(scores):.2f},"
+            f" {fmean(lengths):.0f} steps, {dict(Counter(ends))}, by term {games.terms}",
             flush=True,
         )
 

@@ -57,7 +57,10 @@ class ProfileFile:
     def text_of(self, draft: Draft) -> str:
         comments = {header: above for above, header in _COMMENTED_HEADER.findall(self._text)}
         document = tomlkit.parse(_COMMENTED_HEADER.sub(r"\2", self._text))
-        _update(document, draft, ())
+        # Numbers that share a font stay so until one of them changes.
+        numbers = document.unwrap().get("numbers")
+        is_same = numbers and with_fonts(numbers) == draft.get("numbers")
+        _update(document, draft | {"numbers": numbers} if is_same else draft, ())
         text = _HEADER.sub(lambda m: f"\n\n{comments.get(m[1], '')}{m[1]}", document.as_string())
         return text.strip() + "\n"
 

@@ -46,7 +46,7 @@ flags such as `--seed`. A resumed run [keeps its own settings](commands.md#stopp
 A file may start from a [preset](algorithm.md#presets), with `extends = "breakout-classic"`.
 Files are UTF-8, of at most 1 MiB and 32 levels of nesting.
 
-The defaults are DQN's for ALE games. [Layers](#layers) lists what other games and algorithms change.
+The defaults are DQN's for ALE games. [Layers](#layers) lists what changes for others.
 """
 
 

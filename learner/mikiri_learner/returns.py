@@ -27,7 +27,7 @@ def lambda_returns(
     """
     assert r_t.shape == discount_t.shape == v_t.shape == is_step.shape
     returns = one_step = r_t + discount_t * v_t
-    carry_t = discount_t * _next(lambda_ * is_step)
+    carry_t = _next(lambda_ * is_step.to(discount_t.dtype)) * discount_t
     for _ in range(n_step - 1):
         returns = one_step.addcmul(carry_t, _next(returns) - v_t)
     return returns

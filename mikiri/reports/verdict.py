@@ -12,7 +12,7 @@ from mikiri.reports.intervals import student_t
 FEWEST_GAMES = 5
 # One look's error. Later looks share most of their games with earlier ones, so that over all the
 # looks of a run fewer than 5% of runs that do not learn are ever said to.
-ERROR = 0.002
+ERROR = 0.0003
 _MOST_FREEDOM = 60
 
 Scores = Float[np.ndarray, "games"]

@@ -126,13 +126,15 @@ def test_a_replaced_learner_holds_the_gpu_again(tmp_path):
 
 
 def test_a_kill_while_ray_starts_leaves_no_folder(tmp_path, launch):
-    before = set(Path("/tmp").glob("mikiri*"))
     process = launch("train", toy_file(tmp_path), "--run", tmp_path / "run")
     wait_until(lambda: any(child.name() == "gcs_server" for child in process.children()))
     family = process.children(recursive=True)
+    (server,) = (member for member in family if member.name() == "gcs_server")
+    folder = Path(server.environ()["HOME"])
+    assert folder.name.startswith("mikiri") and folder.is_dir()
     process.kill()
     wait_until(lambda: all(map(has_ended, family)), limit_s=30)
-    assert set(Path("/tmp").glob("mikiri*")) <= before
+    assert not folder.exists()
 
 
 def test_an_actor_that_always_crashes_ends_the_run_with_its_error(tmp_path, launch):

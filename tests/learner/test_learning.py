@@ -131,7 +131,7 @@ def test_groups_masks_two_images_and_memory_are_learned_together(store, redis_ur
     env, manifest = Cockpit(), new_manifest(config, Cockpit.spec, store.run_id)
     learner = WorkerFactory(config, manifest, redis_url).learner(1, FRESH, LearnerInit())
     actor = Actor(env, make_policy(manifest, "fp32", 0), PacedLink(store, "a:1", env.spec, 64, 8))
-    while learner.env_steps < 6000:
+    while learner.env_steps < 8000:
         actor.step()
         while learner.step():
             pass

@@ -61,7 +61,8 @@ def test_a_stick_and_buttons_are_learned_and_the_agent_and_its_export_agree(tmp_
     if algo == "dqn":
         vectors = np.eye(3, dtype=np.float32)[:, None].repeat(4, 1)
         model = onnxruntime.InferenceSession(mikiri.export(run) / "agent.onnx")
-        actions, preferences = model.run(None, {"vectors": vectors})
+        state = np.zeros((3, 128), np.float32)
+        actions, preferences, _ = model.run(None, {"vectors": vectors, "state": state})
         np.testing.assert_allclose(preferences, agent.preferences(vectors=vectors), atol=1e-4)
         stick = [name.startswith("action.stick") for name in agent.actions]
         assert preferences[:, stick].argmax(1).tolist() in actions.T.tolist() and actions.shape == (

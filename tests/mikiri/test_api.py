@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -14,6 +15,7 @@ import safetensors.numpy
 
 import mikiri
 from mikiri.agent import trained_policy
+from mikiri.exporting import _shareable_settings
 from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_core.recording import recording
 from mikiri_core.tensors import pack, prefixed
@@ -130,7 +132,9 @@ def test_the_exported_onnx_picks_the_checkpoints_actions(learned, tmp_path, toy,
         name: rng.integers(256, size=(200, *each["shape"][1:])).astype(each["type"])
         for name, each in about["inputs"].items()
     }
-    actions, preferences = onnxruntime.InferenceSession(out / "agent.onnx").run(None, inputs)
+    state = 0 * inputs.pop("state")
+    session = onnxruntime.InferenceSession(out / "agent.onnx")
+    actions, preferences, _ = session.run(None, inputs | {"state": state})
     ours = mikiri.load(run).preferences(**inputs)
     np.testing.assert_allclose(preferences, ours, atol=1e-4, rtol=1e-4)
     assert actions.tolist() == ours.argmax(1).tolist() and np.ptp(ours, axis=0).min() > 1e-3
@@ -144,7 +148,7 @@ def test_an_exported_memory_plays_as_the_agent_does(tmp_path):
     session = onnxruntime.InferenceSession(mikiri.export(run) / "agent.onnx")
     agent, env = mikiri.load(run), gymnasium.make("tests.toys:Cue-v0")
     stack = [env.reset(seed=0)[0]] * 4
-    past = {"previous_action": np.zeros((1, 1), np.int64), "state": np.zeros((1, 32), np.float32)}
+    past = {"previous_action": np.zeros((1, 1), np.int64), "state": np.zeros((1, 16), np.float32)}
     for _ in range(10):
         action, _, state = session.run(None, past | {"frames": np.array([stack])[..., None]})
         assert action.tolist() == [agent(stack[-1])]
@@ -163,3 +167,20 @@ def test_one_process_trains_on_ray_twice(tmp_path):
     assert (
         subprocess.check_output([sys.executable, "-c", script], **options) == "finished finished\n"
     )
+
+
+def test_an_export_is_scored_loaded_and_started_from_and_holds_no_secret(learned, tmp_path):
+    folder = RunFolder(Path(shutil.copytree(learned.path, tmp_path / "run")))
+    out = mikiri.export(folder.path, tmp_path / "shared")
+    assert mikiri.evaluate(out, 3) == mikiri.evaluate(learned, 3)
+    child = train(
+        tmp_path / "child", "Twin", {"learner.warmup_steps": 9999}, steps=50, start_from=out
+    )
+    np.testing.assert_equal(weights(child), weights(learned))
+    assert mikiri.evaluate(folder.path, 20, random=True)["scores"] == folder.random_play().scores
+    assert 2 < np.mean(folder.random_play().scores) < 5
+
+    options = {"api_key": "hunter2", "server": {"url": "http://me:hunter2@host"}, "level": "a"}
+    env = folder.config().env.model_copy(update={"options": options})
+    settings = _shareable_settings(folder.config().model_copy(update={"env": env}))
+    assert settings["env"]["options"] == {"level": "a"} and "cluster" not in settings

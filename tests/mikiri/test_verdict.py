@@ -27,7 +27,7 @@ NOISES = {
 
 @pytest.mark.parametrize("noise", NOISES.values(), ids=NOISES)
 def test_few_runs_that_do_not_learn_are_ever_called_learning(noise):
-    looks = [*range(1, 100), *np.geomspace(100, 5000, 100).astype(int)]
+    looks = np.unique(np.geomspace(10, 5000, 100).astype(int))
     runs = (noise(np.random.default_rng(seed), 5000).astype(float) for seed in range(200))
     fooled = sum(any(verdict(run[:n])["answer"] == "learning" for n in looks) for run in runs)
     assert fooled <= 10

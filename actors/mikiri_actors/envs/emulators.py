@@ -22,7 +22,7 @@ def open_emulator(
         return Gym(config, count, seed, camera)
     # A seed makes ALE load each game again, which doubles its start. Without one, games still
     # differ in their idle first frames.
-    return Atari(config, count, seed if repeatable or config.sticky else None, camera, threads)
+    return Atari(config, count, seed if repeatable else None, camera, threads)
 
 
 def described(config: EnvConfig) -> tuple[EnvSpec, str | None]:

@@ -5,8 +5,8 @@ from jaxtyping import Float
 from torch import Tensor, nn
 from torch.nn import functional
 
-# At first, its units forget in from 2 to this many steps.
-LONGEST_STEPS = 200
+# At first, its units forget in from so many steps to so many.
+SHORTEST_STEPS, LONGEST_STEPS = 1.1, 200
 
 
 class Memory(nn.Module):
@@ -15,7 +15,7 @@ class Memory(nn.Module):
     def __init__(self, width: int, size: int) -> None:
         super().__init__()
         self.write, self.read = nn.Linear(width, 2 * size), nn.Linear(size, width, bias=False)
-        steps = (LONGEST_STEPS / 2) ** torch.linspace(0, 1, size) * 2
+        steps = SHORTEST_STEPS * (LONGEST_STEPS / SHORTEST_STEPS) ** torch.linspace(0, 1, size)
         with torch.no_grad():
             self.write.bias[:size] = (steps - 1).log()
 
@@ -26,7 +26,8 @@ class Memory(nn.Module):
         gate, candidate = self.write(features).chunk(2, 2)
         kept = gate.sigmoid()
         states = linear_scan(kept, (1 - kept) * candidate.tanh(), state)
-        return self.read(states), states
+        # The present is seen anyway, and would only drown the past.
+        return self.read(torch.cat([state[:, None], states[:, :-1]], 1)), states
 
 
 def linear_scan(

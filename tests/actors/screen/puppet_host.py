@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import signal
 import sys
 import threading
 import time
@@ -11,6 +12,8 @@ from remote import TITLE, answer
 from mikiri_actors.screen.desktop import open_desktop, window_titles  # noqa: F401
 from mikiri_actors.screen.safety.keyboard import Keyboard
 
+# A shell's background job inherits an ignored SIGINT.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 desktop = open_desktop(TITLE.upper())
 keyboard = None
 

@@ -53,8 +53,14 @@ def wait_for_whole_picture(host, width=320, height=200):
 def put_other_over_game(stage, host):
     stage("open_other(position=(260, 240), on_top=True)")
     wait_for_state(host, "UNFOCUSED")
-    stage("game.focus()")
-    wait_for_state(host, "COVERED")
+
+    def stays_covered():
+        # Under Wine a new window may take the focus a second time.
+        stage("game.focus()")
+        time.sleep(0.5)
+        return stage("game.focused") and host("desktop.look().name") == "COVERED"
+
+    wait_until(stays_covered)
 
 
 def test_a_capture_is_exactly_the_client_area_as_it_moves_and_grows(stage, host):

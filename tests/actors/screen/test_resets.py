@@ -98,7 +98,7 @@ def test_a_lost_route_lets_go_and_never_starts_a_fight_in_the_wrong_place(stage,
     paint(stage, DEATH, None, None)
     player.until(lambda: "+w" in stage("log"))
     paint(stage)
-    with pytest.raises(Stuck, match=r'route "back" failed, since it was lost after [2-4] s'):
+    with pytest.raises(Stuck, match=r'route "back" failed, since it was lost after [4-6] s'):
         player.until_doing("fighting")
     wait_for(stage, "log", ["+w", "-w"])
 

@@ -49,10 +49,22 @@ def judged(profile, pictures):
         ("gains", [100, 0, 100, 0, 0, 3, 3], [0, 0, 0, 0, 0, 0, 3]),
         ("gains", [9, *[1] * 20, 3, 3], [0] * 22 + [2]),
         ("losses", [3, 2, 3, 2, 2, None, 0, 0], [0, 0, 0, 0, 1, 0, 0, 2]),
-        ("losses", [2, 3, 2, 2, 3, 3, 2, 2], [0, 0, 0, 0, 0, 0, 0, 1]),
+        ("losses", [2, 3, 2, 2, *[3] * 21, 2, 2], [0] * 26 + [1]),
+        ("losses", [53, 58, 58, 58, 53, 53, 52, 52], [0] * 7 + [1]),
+        ("losses", [53, 33, 33, 53, 53, 52, 52], [0, 0, 20, 0, -20, 0, 1]),
         ("both", [50, 90, 50, 40, 40, 65, 65], [0, 0, 0, 0, -10, 0, 25]),
     ],
-    ids=["unknown", "half hidden", "begun again", "begun at 1", "blinking", "extra life", "healed"],
+    ids=[
+        "unknown",
+        "half hidden",
+        "begun again",
+        "begun at 1",
+        "blinking",
+        "extra life",
+        "misread high",
+        "misread low",
+        "healed",
+    ],
 )
 def test_a_tally_pays_only_for_what_really_changed(counts, readings, paid):
     tally = CountRewardTerm(counts)

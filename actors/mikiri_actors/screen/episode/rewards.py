@@ -1,5 +1,7 @@
 """Turns readings into reward terms: the fraction that a bar lost, or what a number counted."""
 
+from collections import deque
+
 # A larger change is believed only once the next reading agrees, since one frame can be misread.
 JUMP = 0.25
 AGREEMENT = 0.1
@@ -9,6 +11,8 @@ REFILL_RISE, REFILL_LEVEL = 0.05, 0.9
 EMPTY, REVIVAL_READINGS = 0.01, 20
 # A score that stays under half of its best for this many readings has begun again.
 RESTART_READINGS = 20
+# A misreading can last a while, as a flash does. After this many readings, it was none.
+DOUBT_READINGS = 20
 
 
 class RewardTerm:
@@ -51,7 +55,8 @@ class CountRewardTerm:
         self._counts = counts
         self._level: int | None = None
         self._last: int | None = None
-        self._low_readings = 0
+        self._low_readings = self._high_readings = 0
+        self._lately_lost: deque[int] = deque(maxlen=DOUBT_READINGS)
         self.has_begun_again = False
 
     def counted(self, reading: int | None) -> float:
@@ -60,10 +65,9 @@ class CountRewardTerm:
         level = reading if self._level is None else self._level
         last, self._last = self._last, reading
         if self._counts != "gains":
-            # A change waits for a second reading, and an extra life is no loss undone.
-            before = level if last is None else last
-            self._level = sorted((before, reading, level))[1]
-            return self._level - level if self._counts == "both" else max(0, level - self._level)
+            # A change waits for a second reading.
+            agreed = self._level = sorted((level if last is None else last, reading, level))[1]
+            return agreed - level if self._counts == "both" else self._lost(level, agreed)
         # Only a new best pays, once the next reading is as high. A score that begins again keeps
         # what it was paid.
         sure = reading if last is None else min(last, reading)
@@ -72,3 +76,13 @@ class CountRewardTerm:
         self.has_begun_again |= begun_again and reading < level
         self._level = reading if begun_again else max(level, sure)
         return max(0, sure - level)
+
+    def _lost(self, level: int, agreed: int) -> int:
+        """A loss that is soon undone is taken back. Any other rise, as of an extra life, pays
+        nothing, and counts only once it has lasted.
+        """
+        lost = max(level - agreed, -max(0, sum(self._lately_lost)))
+        self._lately_lost.append(lost)
+        self._high_readings = self._high_readings + 1 if agreed > level - lost else 0
+        self._level = agreed if self._high_readings >= DOUBT_READINGS else level - lost
+        return lost

@@ -15,7 +15,8 @@ from mikiri_actors.screen.safety.scheduler import InputScheduler
 PICTURE_SIZE = 20, 14
 # A picture counts as seen if any capture this near to its time is like it.
 SLACK_S = 0.4
-MOST_MISSED = 3
+# Beside a wall, a small step aside changes the whole picture for some seconds.
+MOST_MISSED = 5
 # The view may still be settling when a route begins, or when it ends.
 SETTLING_S = 3
 _MOVE_EVERY_S = 0.01
