@@ -46,11 +46,13 @@ def test_one_that_differs_is_never_used_and_a_black_screen_proves_nothing(wrong)
     assert fast.is_closed and fast.grabs == 20 + COMPARISONS
 
 
-def test_a_camera_that_hangs_is_replaced(monkeypatch):
+def test_a_camera_may_be_slow_to_start_but_one_that_hangs_later_is_replaced(monkeypatch):
     hung, sure, released = Camera(), Camera(SCENE), threading.Event()
-    hung.grab = lambda area: released.wait()
+    first, limits = SCENE.copy(), iter([0.6, None])
+    hung.grab = lambda area: released.wait(next(limits)) or first
     monkeypatch.setattr(capture, "LONGEST_CAPTURE_S", 0.2)
     monkeypatch.setattr(capture, "Mss", lambda: sure)
     screen = Screen(lambda: hung)
+    assert screen.grab(AREA) is first
     assert screen.grab(AREA) is None and screen.grab(AREA) is SCENE
     released.set()

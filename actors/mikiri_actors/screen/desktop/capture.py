@@ -19,6 +19,8 @@ Pixels = NDArray[np.uint8]
 Meanwhile = Callable[[], float]
 
 LONGEST_CAPTURE_S = 2
+# The first also loads the fast camera's library and driver, perhaps from a cold disk.
+LONGEST_FIRST_CAPTURE_S = 30
 # A game moves between two captures, so they are compared coarsely, and more than once.
 COMPARISONS, MOST_DIFFERENCE, _CELLS, _DARK = 10, 8, 6, 4
 _CHECK_S = 0.1
@@ -110,11 +112,12 @@ class Screen:
     """A camera belongs to the thread that made it."""
 
     def __init__(self, open_camera: Callable[[], Camera] = Mss) -> None:
+        self._limit_s = LONGEST_FIRST_CAPTURE_S
         self._open(open_camera)
 
     def grab(self, area: Rect, meanwhile: Meanwhile | None = None) -> Pixels | None:
         picture = self._thread.submit(self.camera.grab, area)
-        deadline = time.monotonic() + LONGEST_CAPTURE_S
+        deadline, self._limit_s = time.monotonic() + self._limit_s, LONGEST_CAPTURE_S
         while time.monotonic() < deadline:
             if wait([picture], min(_CHECK_S, meanwhile() if meanwhile else math.inf)).done:
                 return picture.result()
