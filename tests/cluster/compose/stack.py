@@ -72,7 +72,8 @@ class Stack:
         for name in SOURCES:
             shutil.rmtree(self.folder / name, ignore_errors=True)
             ignore = shutil.ignore_patterns("__pycache__")
-            shutil.copytree(root / name, self.folder / name, ignore=ignore)
+            if (root / name).exists():  # An older release has fewer.
+                shutil.copytree(root / name, self.folder / name, ignore=ignore)
         for path in filter(Path.is_file, root.iterdir()):
             if path.name not in (".env", ".git"):
                 shutil.copy(path, self.folder)
