@@ -115,6 +115,18 @@ def stage(_stage_process, display):
     """A running `stage.py`, whose game window is new and has focus."""
     _stage_process("open_game()")
     wait_until(lambda: _stage_process("game.focused"))
+
+    def gets_the_keys():
+        # Wine may believe in a focus that X has given elsewhere, or not yet.
+        asking = "xdotool", "getwindowfocus", "getwindowgeometry"
+        if b"320x200" in subprocess.run(asking, capture_output=True).stdout:
+            return _stage_process("game.focused")
+        subprocess.run(
+            ["xdotool", "search", "--name", "Übung", "windowactivate"], capture_output=True
+        )
+        return False
+
+    wait_until(gets_the_keys)
     yield _stage_process
     _stage_process("close_all()")
 

@@ -52,15 +52,23 @@ def wait_for_whole_picture(host, width=320, height=200):
 
 def put_other_over_game(stage, host):
     stage("open_other(position=(260, 240), on_top=True)")
-    wait_for_state(host, "UNFOCUSED")
+    take_back_the_focus(stage, host, "COVERED")
 
-    def stays_covered():
+
+def take_back_the_focus(stage, host, state):
+    def stays_so():
         # Under Wine a new window may take the focus a second time.
         stage("game.focus()")
         time.sleep(0.5)
-        return stage("game.focused") and host("desktop.look().name") == "COVERED"
+        return stage("game.focused") and host("desktop.look().name") == state
 
-    wait_until(stays_covered)
+    wait_for_state(host, "UNFOCUSED")
+    wait_until(stays_so)
+
+
+def put_the_pointer(*place):
+    xdotool("mousemove", *place)
+    time.sleep(0.3)  # For 0.1 s Wine gives the last place that it knew.
 
 
 def test_a_capture_is_exactly_the_client_area_as_it_moves_and_grows(stage, host):
@@ -165,21 +173,19 @@ def test_a_person_is_heard_and_what_we_send_is_not(stage, host):
 
 def test_a_click_lands_in_the_game_wherever_the_pointer_was(stage, host):
     stage("open_other()")
-    wait_for_state(host, "UNFOCUSED")
-    stage("game.focus()")
-    wait_for_state(host, "READY")
+    take_back_the_focus(stage, host, "READY")
     left, top = stage("game.position")
     on_other, on_title_bar, in_corner = (780, 260), (left + 150, top - 8), (0, 0)
     for place in on_other, on_title_bar, in_corner:
         stage("log.clear()")
-        xdotool("mousemove", *place)
+        put_the_pointer(*place)
         host("desktop.down('mouse_right'), desktop.up('mouse_right')")
         wait_for(stage, "log", ["+mouse_right", "-mouse_right"])
 
 
 def test_no_button_goes_down_on_a_window_that_is_in_the_way(stage, host):
     put_other_over_game(stage, host)
-    xdotool("mousemove", 360, 300)
+    put_the_pointer(360, 300)
     assert host("desktop.down('mouse_left')") is False
     host("desktop.down('a'), desktop.up('a')")
     wait_for(stage, "log", ["+a", "-a"])
