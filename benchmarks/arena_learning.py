@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import mikiri
-from benchmarks import windowless
+from benchmarks import true_state, windowless
 from mikiri.settings import parse_assignments, request
 from mikiri_actors.chunk_builder import ChunkBuilder
 from mikiri_actors.envs.emulators import open_emulator, spec_of
@@ -50,6 +50,14 @@ def settings_of(mode, recipe, overrides):
     for key in ("life_penalty", "life_ends_return"):
         del values["learner"][key]
     return values
+
+
+def without_pixels(values):
+    """The state is whole, so a small network with no memory will do."""
+    network = {"hidden": 128, "standardise": False, "inertia": values["network"]["inertia"]}
+    learner = {key: value for key, value in values["learner"].items() if key != "shift"}
+    env = {"id": true_state.ID, "count": 1, "stack": 1}
+    return values | {"env": env, "network": network | {"memory": False}, "learner": learner}
 
 
 def without_a_window(path, env):
@@ -95,6 +103,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=36_000)
     parser.add_argument("--set", action="append", default=[], help="as for `mikiri train`")
     parser.add_argument("--demos", type=Path, help="from benchmarks.record_arena; not for a duel")
+    parser.add_argument("--true-state", action="store_true", help="the duel, without pixels")
     args = parser.parse_args()
 
     args.folder.mkdir(parents=True, exist_ok=True)
@@ -105,8 +114,10 @@ def main() -> None:
             chunks = scripted_duels(env) if mode == "duel" else without_a_window(args.demos, env)
             spec = spec_of(env)
             demos[0].write_bytes(recording(spec, map(ChunkCodec(spec).encode, chunks)))
+        if args.true_state:
+            settings = without_pixels(settings)
         run = mikiri.train(
-            windowless.ID,
+            settings["env"]["id"],
             run=args.folder / f"{mode}-{recipe}-seed{seed}",
             settings=settings,
             demos=demos,

@@ -41,7 +41,7 @@ class Exported(nn.Module):
         }
         if network.main.readings:
             self.examples["vectors"] = torch.zeros(2, spec.stack, spec.readings_size)
-        if network.main.actions:
+        if network.main.actions or network.inertia:
             self.examples["previous_action"] = torch.zeros(2, len(spec.actions), dtype=torch.int64)
         if network.state_size:
             self.examples["state"] = torch.zeros(2, network.state_size)
@@ -176,7 +176,7 @@ def _preprocessing(config: Config, spec: EnvSpec) -> list[str]:
     elif spec.readings:
         steps.append("The vector is the other parts, flattened by `gymnasium.spaces.flatten`.")
     steps.append(f"Stack the last {env.stack}, oldest first. A new game repeats its first.")
-    if config.network.previous_action:
+    if config.network.previous_action or config.network.inertia:
         steps.append(
             "`previous_action` is the last step's `action`, and the idle one in a new game."
         )

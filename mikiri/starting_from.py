@@ -75,4 +75,5 @@ def first_checkpoint(donor: SavedAgent, config: Config, spec: EnvSpec) -> tuple[
 
 def _sizes(manifest: Manifest) -> dict[str, Any]:
     frame = [image.shape for image in manifest.spec.images[:1]]
-    return {"network": manifest.network.model_dump(), "stack": manifest.spec.stack, "frame": frame}
+    network = manifest.network.model_dump(exclude={"inertia"})
+    return {"network": network, "stack": manifest.spec.stack, "frame": frame}

@@ -111,6 +111,7 @@ class Policy:
             mask,
             self._tensor(noise),
             self._tensor(self.epsilon),
+            self._tensor(self.version is not None),
         )
         return Decision(*Download(decided).wait())
 
@@ -142,13 +143,22 @@ class Policy:
         return self.algorithm.preferences(outputs)
 
     def _decide(
-        self, previous_actions: Tensor, mask: Tensor, noise: Tensor, epsilon: Tensor
+        self,
+        previous_actions: Tensor,
+        mask: Tensor,
+        noise: Tensor,
+        epsilon: Tensor,
+        is_training: Tensor,
     ) -> tuple[Tensor, ...]:
         """It can be replayed as a CUDA graph."""
         before = self._state.clone()
         outputs, states = self.network(self._stacks, previous_actions[:, None], before)
         self._state.copy_(states[:, 0])
-        preferred = self.algorithm.probabilities(self.algorithm.preferences(outputs)[:, 0], mask)
+        preferences = self.algorithm.preferences(outputs)[:, 0]
+        preferred = self.algorithm.probabilities(preferences, mask)
+        if (inertia := self.network.inertia) and not self.algorithm.is_stochastic:
+            drawn = (preferences / inertia).masked_fill(~mask, -torch.inf).softmax(2)
+            preferred = preferred.lerp(drawn, is_training)
         chances = preferred.lerp(mask / mask.sum(2, keepdim=True), epsilon)
         actions = (chances * noise).argmax(2, keepdim=True)
         return actions[..., 0], chances.gather(2, actions)[..., 0].log(), before

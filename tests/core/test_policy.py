@@ -55,6 +55,29 @@ def test_each_choice_is_made_as_often_as_its_log_probability_says(algo, mask, ch
     np.testing.assert_allclose(np.exp(log_probs[:, 1]), np.take(chances, actions[:, 1]), rtol=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("values", "mask", "in_training", "in_play"),
+    [
+        ([0, 0, 0], [1, 1, 1], [0.05, 0.9, 0.05], 1),
+        ([0.02, 0, 0], [1, 1, 1], [0.28, 0.682, 0.038], 1),
+        ([0, 0, 0.1], [1, 1, 1], [0, 0.001, 0.999], 2),
+        ([0.01, 0, 0], [1, 0, 1], [0.731, 0, 0.269], 0),
+    ],
+)
+def test_inertia_keeps_a_choice_until_another_is_clearly_better(values, mask, in_training, in_play):
+    spec, count = make_spec(readings={"x": 1}, actions={"one": "a", "three": "abc"}), 20_000
+    policy = make_policy(make_manifest(spec, inertia=0.01), "fp32", seed=0)
+    policy.network.main.heads["q"].weight.zero_()
+    policy.network.main.heads["q"].bias.copy_(torch.tensor([0.0, *values]))
+    masks = np.tile(np.array([1, *mask], bool), (count, 1))
+    seen = Observation((), np.zeros((count, 1), np.float32), masks)
+    step, policy.epsilon = (seen, np.tile([0, 1], (count, 1)), np.ones(count, bool)), 0
+    assert (policy.act(*step).actions == [0, in_play]).all()
+    policy.load(packed(policy.network, 0.0, VERSION))
+    shares = np.bincount(policy.act(*step).actions[:, 1], minlength=3) / count
+    np.testing.assert_allclose(shares, in_training, atol=0.01)
+
+
 def observations(count, seed):
     chunk = make_chunk(count, seed=seed, spec=RICH)
     mask = np.random.default_rng(seed).random((count, 5)) < 0.6

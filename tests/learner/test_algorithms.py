@@ -180,6 +180,17 @@ def quiet_chunk(steps, end, **fields):
     return make_chunk(steps, end, rewards=np.zeros((steps, 2), np.float32), **fields)
 
 
+def test_with_inertia_a_state_is_worth_what_the_agent_would_do_there():
+    trainer = trainer_with(network={"dueling": False, "inertia": 0.5}, dqn={"action_gap": 0})
+    head = trainer.algorithm.online.requires_grad_(False).main.heads["q"]
+    head.weight[:], head.bias[:] = 0, torch.tensor([1.0, 2.0])
+    chunks = [quiet_chunk(1, End.CUT, actions=np.int32([[a]])) for a in (0, 1)]
+    batch = batch_of(trainer, chunks, gamma=1)
+    targets = trainer.algorithm.targets(batch.unroll(trainer.algorithm.online)[0], batch)
+    odds = np.exp(2) * np.array([1 / 9, 9])  # Of the better choice, after each.
+    np.testing.assert_allclose(targets["q"][:, 0], 1 + odds / (1 + odds), rtol=1e-5)
+
+
 def test_a_time_out_bootstraps_and_a_death_does_not():
     ends = End.TERMINAL, End.TIMEOUT, End.CUT, End.FULL
     targets = dqn_targets([quiet_chunk(5, end) for end in ends])

@@ -16,6 +16,7 @@ RECIPES = {
         "network": MEMORY | {"encoder": "residual", "channels": [8, 8, 16], "predicts": True},
         "learner": {"weight_decay": 0.5},
     },
+    "inertia": {"network": {"inertia": 0.01}},
     "classic": {
         "learner": {"optimiser": "rmsprop"},
         "dqn": {"target_updates": 3, "double_q": True},

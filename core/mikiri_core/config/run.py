@@ -133,6 +133,9 @@ class NetworkConfig(Table):
     previous_action: bool = Field(False, description="See the last action too.")
     memory: bool = Field(False, description="A GRU carries a state from each step to the next.")
     predicts: bool = Field(False, description="It also learns to predict its own next features.")
+    inertia: float = Field(
+        0, ge=0, description="DQN repeats a choice that is within a few times this of the best."
+    )
 
     @property
     def state_size(self) -> int:

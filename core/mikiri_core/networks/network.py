@@ -10,6 +10,7 @@ from mikiri_core.config.run import NetworkConfig
 from mikiri_core.device import upload
 from mikiri_core.errors import MikiriError
 from mikiri_core.networks.encoders import ImageEncoder, ReadingsEncoder, norm
+from mikiri_core.networks.inertia import leads
 from mikiri_core.networks.inputs import Choices, ObservationBatch
 from mikiri_core.networks.memory import Memory
 from mikiri_core.networks.predictor import Predictor
@@ -81,6 +82,7 @@ class Network(nn.Module):
         self.main = Tower(self.spec, config, shared, bf16)
         self.critic = Tower(self.spec, config, apart, bf16) if apart else None
         self.choices = Choices(self.spec)
+        self.inertia = config.inertia
         self._tower_state = config.state_size
         self.state_size = self._tower_state * (2 if apart else 1)
         self.to(memory_format=torch.channels_last)
@@ -101,6 +103,8 @@ class Network(nn.Module):
             if head.size == "choices":
                 grouped = self.choices.grouped(outputs[name])
                 outputs[name] = self.choices.centred(grouped) if head.centred else grouped
+        if self.inertia:
+            outputs["lead"] = leads(previous_actions, self.choices.exists, self.inertia)
         return outputs, states
 
     @torch.no_grad()

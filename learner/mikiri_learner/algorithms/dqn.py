@@ -54,7 +54,8 @@ class Dqn(Algorithm[DqnSettings]):
 
     @staticmethod
     def preferences(outputs: Outputs) -> PerChoice:
-        return outputs["q"] + outputs["value"][..., None] if "value" in outputs else outputs["q"]
+        q = outputs["q"] + outputs["lead"] if "lead" in outputs else outputs["q"]
+        return q + outputs["value"][..., None] if "value" in outputs else q
 
     @staticmethod
     def probabilities(preferences: PerChoice, mask: Tensor) -> PerChoice:
@@ -68,7 +69,12 @@ class Dqn(Algorithm[DqnSettings]):
         picks = (
             masked(batch.unroll(self.online)[0]["q"], batch.masks) if self.settings.double_q else q
         )
-        v = _action_values(outputs, picks.argmax(-1))
+        if inertia := self.online.inertia:
+            # Expected Sarsa: a state is worth what the agent would really do there.
+            chances = ((picks + outputs["lead"]) / inertia).softmax(-1)
+        else:
+            chances = self.probabilities(picks, batch.masks)
+        v = _with_value(outputs, (chances * outputs["q"]).sum(-1))
         gap = (q[:, :-1].amax(-1) - taken(q[:, :-1], steps.a_tm1)).sum(-1)
         lambda_: float | Tensor = learner.trace_decay
         if self.settings.cut_traces:
@@ -104,5 +110,9 @@ class Dqn(Algorithm[DqnSettings]):
 
 
 def _action_values(outputs: Outputs, actions: Int[Tensor, "*B groups"]) -> Float[Tensor, "*B"]:
-    summed = taken(outputs["q"], actions).sum(-1)
+    return _with_value(outputs, taken(outputs["q"], actions))
+
+
+def _with_value(outputs: Outputs, by_group: Float[Tensor, "*B groups"]) -> Float[Tensor, "*B"]:
+    summed = by_group.sum(-1)
     return summed + outputs["value"][..., 0] if "value" in outputs else summed
