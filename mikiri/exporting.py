@@ -141,7 +141,7 @@ def _description(config: Config, policy: Policy, inputs: dict[str, Tensor]) -> d
             name: {"shape": ["batch", *example.shape[1:]], "type": str(example.numpy().dtype)}
             for name, example in inputs.items()
         },
-        "preprocessing": _preprocessing(config, spec),
+        "preprocessing": _preprocessing(config, spec, inputs),
         "outputs": outputs,
         "actions": spec.choice_names,
         "groups": [group.model_dump() for group in spec.actions],
@@ -150,7 +150,7 @@ def _description(config: Config, policy: Policy, inputs: dict[str, Tensor]) -> d
     }
 
 
-def _preprocessing(config: Config, spec: EnvSpec) -> list[str]:
+def _preprocessing(config: Config, spec: EnvSpec, inputs: dict[str, Tensor]) -> list[str]:
     env, steps = config.env, []
     if spec.images:
         if env.is_real_game:
@@ -176,7 +176,7 @@ def _preprocessing(config: Config, spec: EnvSpec) -> list[str]:
     elif spec.readings:
         steps.append("The vector is the other parts, flattened by `gymnasium.spaces.flatten`.")
     steps.append(f"Stack the last {env.stack}, oldest first. A new game repeats its first.")
-    if config.network.previous_action or config.network.inertia:
+    if "previous_action" in inputs:
         steps.append(
             "`previous_action` is the last step's `action`, and the idle one in a new game."
         )

@@ -63,7 +63,7 @@ def describe(status: Status) -> dict[str, str]:
         for host in status.hosts:
             about = describe_host(host)
             rows[f"host {host.name}"] = f"{about['doing']}; {about['clock']}"
-        if not status.hosts and status.is_live and status.state != "starting":
+        if not status.hosts and status.state == "training":
             rows["hosts"] = "none yet. `mikiri invite NAME` makes an invite for one"
     if status.restarts or status.bad_chunks:
         rows["faults"] = f"{status.restarts} restarts, {status.bad_chunks} bad chunks"

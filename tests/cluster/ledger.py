@@ -1,13 +1,22 @@
 """A count of a run's steps that owes nothing to the learner's."""
 
+from collections import Counter
 from contextlib import closing
 
 from mikiri import runs
 from mikiri_cluster.run_folder.folder import RunFolder
 from mikiri_core.chunk import ChunkCodec
 from mikiri_replay.redis_store import sequence_number
-from tests.command import episodes
+from tests.command import episodes, saved_status
 from tests.waiting import wait_until
+
+
+def assert_counted_once(run, log):
+    """`log` is where the Witness toy wrote down its games."""
+    rows, ended = Counter(row["score"] for row in episodes(run)), set(log.read_text().split())
+    assert set(rows.values()) == {1} and len(rows) == saved_status(run)["games"]
+    # The actor that was killed may have been inside the very step that ends a game.
+    assert rows.keys() <= ended and len(ended - rows.keys()) <= 2
 
 
 class Ledger:

@@ -3,11 +3,11 @@
 import json
 import signal
 import subprocess
-from collections import Counter
 
 import pytest
 
 from tests.actors.screen.conftest import windows_python, x_server  # noqa: F401
+from tests.cluster.ledger import assert_counted_once
 from tests.command import contents, episodes, mikiri, refusal, saved_status, toy_file, wait_for_more
 from tests.waiting import has_ended, wait_until
 
@@ -35,10 +35,7 @@ def test_each_process_can_be_killed_and_no_game_is_lost_or_counted_twice(tmp_pat
     process.send_signal(signal.SIGTERM)
     assert process.wait() == 0
 
-    rows, ended = Counter(row["score"] for row in episodes(run)), set(log.read_text().split())
-    assert set(rows.values()) == {1} and len(rows) == saved_status(run)["games"]
-    # The actor that was killed may have been inside the very step that ends a game.
-    assert rows.keys() <= ended and len(ended - rows.keys()) <= 2
+    assert_counted_once(run, log)
 
 
 def test_an_environments_error_reaches_the_user(tmp_path, launch):

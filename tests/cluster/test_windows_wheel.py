@@ -5,12 +5,12 @@ import os
 import shutil
 import subprocess
 import sys
-from collections import Counter
 
 import psutil
 import pytest
 
 from tests.actors.screen.conftest import windows_python, x_server  # noqa: F401
+from tests.cluster.ledger import assert_counted_once
 from tests.command import ROOT, episodes, saved_status, toy_file, wait_for_more
 from tests.waiting import has_ended, wait_until
 
@@ -91,8 +91,4 @@ def test_each_process_can_be_killed_and_no_game_is_lost_or_counted_twice(install
     first.wait()
     assert not start(*command, "--steps", saved_status(run)["env_steps"] + 5000).wait()
 
-    rows = Counter(row["score"] for row in episodes(run))
-    ended = set((folder / "ended").read_text().split())
-    assert set(rows.values()) == {1} and len(rows) == saved_status(run)["games"]
-    # The actor that was killed may have been inside the very step that ends a game.
-    assert rows.keys() <= ended and len(ended - rows.keys()) <= 2
+    assert_counted_once(run, folder / "ended")

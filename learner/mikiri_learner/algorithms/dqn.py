@@ -72,9 +72,9 @@ class Dqn(Algorithm[DqnSettings]):
         if inertia := self.online.inertia:
             # Expected Sarsa: a state is worth what the agent would really do there.
             chances = ((picks + outputs["lead"]) / inertia).softmax(-1)
+            v = _with_value(outputs, (chances * outputs["q"]).sum(-1))
         else:
-            chances = self.probabilities(picks, batch.masks)
-        v = _with_value(outputs, (chances * outputs["q"]).sum(-1))
+            v = _action_values(outputs, picks.argmax(-1))
         gap = (q[:, :-1].amax(-1) - taken(q[:, :-1], steps.a_tm1)).sum(-1)
         lambda_: float | Tensor = learner.trace_decay
         if self.settings.cut_traces:
