@@ -217,6 +217,8 @@ def test_both_sides_idle_while_redis_is_down_and_then_go_on(own_redis, keeps_its
         pass
     if not keeps_its_data:
         with store.talk() as client:
+            # Otherwise a busy disk may hold the flush back until the kill undoes it.
+            client.config_set("appendfsync", "always")
             client.flushall()
     os.kill(own_redis.pid, signal.SIGKILL)
     os.waitid(os.P_PID, own_redis.pid, os.WEXITED | os.WNOWAIT)
