@@ -1,13 +1,16 @@
-"""The optimisers. Each reads its rate from a tensor, so that its step can be replayed."""
+"""The optimisers. Each takes its rate as a tensor, so that its step can be replayed.
+
+PyTorch's optimiser classes import its compiler, which would add seconds to each start.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import cast
 
 import torch
 from jaxtyping import Float
 from torch import Tensor
-from torch.optim import Adam, Optimizer
+from torch.optim.adam import adam
 
 from mikiri_core.config.run import LearnerConfig
 from mikiri_core.networks.network import Network, Tower
@@ -42,38 +45,34 @@ def _as_matrix(weight: Tensor) -> Float[Tensor, "short long"]:
     return matrix if matrix.shape[0] <= matrix.shape[1] else matrix.T
 
 
-class Muon(Optimizer):
+class Muon:
     """Momentum whose singular values are all pushed towards 1 (Jordan et al., 2024).
 
     PyTorch's own takes no convolutions, and always works in bf16, which most CPUs only emulate.
     """
 
-    def __init__(
-        self, weights: Iterable[Tensor], lr: Tensor, decay: float, dtype: torch.dtype
-    ) -> None:
-        super().__init__(weights, {"lr": lr, "decay": decay, "dtype": dtype})
-        self._batches: defaultdict[object, list[Tensor]] = defaultdict(list)
-        for weight in self.param_groups[0]["params"]:
-            self.state[weight]["momentum"] = torch.zeros_like(weight)
+    def __init__(self, weights: Iterable[Tensor], decay: float, dtype: torch.dtype) -> None:
+        self.weights, self._decay, self._dtype = list(weights), decay, dtype
+        self.state = {"momentum": [torch.zeros_like(weight) for weight in self.weights]}
+        self._batches: defaultdict[object, list[int]] = defaultdict(list)
+        for number, weight in enumerate(self.weights):
             # A GPU's time goes into starting kernels, so there small matrices are padded into one.
             shape = _as_matrix(weight).shape
             is_padded = weight.is_cuda and shape[0] <= _SMALL_ROWS
-            self._batches[None if is_padded else shape].append(weight)
+            self._batches[None if is_padded else shape].append(number)
 
     @torch.no_grad()
-    def step(self, closure: None = None) -> None:  # type: ignore[override]
-        (group,) = self.param_groups
-        weights = group["params"]
-        grads, momenta = [w.grad for w in weights], [self.state[w]["momentum"] for w in weights]
+    def step(self, rate: Float[Tensor, ""]) -> None:
+        weights, momenta = self.weights, self.state["momentum"]
+        grads = _grads(weights)
         torch._foreach_lerp_(momenta, grads, 1 - MOMENTUM)
-        updates = dict(zip(weights, torch._foreach_lerp(grads, momenta, MOMENTUM), strict=True))
+        steps = torch._foreach_lerp(grads, momenta, MOMENTUM)
         for batch in self._batches.values():
-            _orthogonalise([_as_matrix(updates[weight]) for weight in batch], group["dtype"])
-        steps = list(updates.values())
+            _orthogonalise([_as_matrix(steps[number]) for number in batch], self._dtype)
         torch._foreach_mul_(steps, [_ADAM_RMS * _as_matrix(w).shape[1] ** 0.5 for w in weights])
-        if group["decay"]:
-            torch._foreach_add_(steps, weights, alpha=group["decay"])
-        torch._foreach_mul_(steps, group["lr"])
+        if self._decay:
+            torch._foreach_add_(steps, weights, alpha=self._decay)
+        torch._foreach_mul_(steps, rate)
         torch._foreach_sub_(weights, steps)
 
 
@@ -87,35 +86,60 @@ def _orthogonalise(matrices: list[Tensor], dtype: torch.dtype) -> None:
         matrix.copy_(place[: len(matrix), : matrix.shape[1]])
 
 
-def _adam(weights: list[Tensor], first_step: float = 0, **options: Any) -> Adam:
+class Adam:
     """Only its fused form takes the rate and the count of steps without `.item()` on any device."""
-    first = weights[0]
-    adam = Adam(weights, first.new_zeros(()), fused=True, capturable=first.is_cuda, **options)
-    # Made now, so that a checkpoint can fill it. A moment must be laid out like its weight.
-    for weight in weights:
-        moments = {kind: torch.zeros_like(weight) for kind in ("exp_avg", "exp_avg_sq")}
-        adam.state[weight] = moments | {"step": first.new_full((), first_step)}
-    return adam
+
+    def __init__(
+        self,
+        weights: Iterable[Tensor],
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-5,
+        first_step: float = 0,
+    ) -> None:
+        self.weights, self._betas, self._eps = list(weights), betas, eps
+        self.state = {
+            "exp_avg": [torch.zeros_like(weight) for weight in self.weights],
+            "exp_avg_sq": [torch.zeros_like(weight) for weight in self.weights],
+            "step": [weight.new_full((), first_step) for weight in self.weights],
+        }
+
+    @torch.no_grad()
+    def step(self, rate: Float[Tensor, ""]) -> None:
+        adam(
+            self.weights,
+            _grads(self.weights),
+            exp_avgs=self.state["exp_avg"],
+            exp_avg_sqs=self.state["exp_avg_sq"],
+            max_exp_avg_sqs=[],
+            state_steps=self.state["step"],
+            fused=True,
+            amsgrad=False,
+            beta1=self._betas[0],
+            beta2=self._betas[1],
+            lr=rate,
+            weight_decay=0,
+            eps=self._eps,
+            maximize=False,
+        )
 
 
-def _optimisers_of(tower: Tower, config: LearnerConfig, bf16: bool) -> dict[str, Optimizer]:
+def _grads(weights: list[Tensor]) -> list[Tensor]:
+    return cast(list[Tensor], [weight.grad for weight in weights])
+
+
+def _optimisers_of(tower: Tower, config: LearnerConfig, bf16: bool) -> dict[str, Muon | Adam]:
     kind = config.optimiser
     weights: list[Tensor] = list(tower.parameters())
     if kind == "rmsprop":
         # It is Adam with no momentum and no bias correction. PyTorch's own calls `.item()`.
-        return {kind: _adam(weights, _LONG_AGO, betas=(0.0, 0.99), eps=1e-6)}
+        return {kind: Adam(weights, (0.0, 0.99), 1e-6, _LONG_AGO)}
     if kind == "adam":
-        return {kind: _adam(weights, eps=1e-5)}
+        return {kind: Adam(weights)}
     heads = set(tower.heads.parameters())
     inner = dict.fromkeys(weight for weight in weights if weight.ndim > 1 and weight not in heads)
     return {
-        "muon": Muon(
-            inner,
-            weights[0].new_zeros(()),
-            config.weight_decay,
-            torch.bfloat16 if bf16 else torch.float32,
-        ),
-        "adam": _adam([weight for weight in weights if weight not in inner], eps=1e-5),
+        "muon": Muon(inner, config.weight_decay, torch.bfloat16 if bf16 else torch.float32),
+        "adam": Adam(weight for weight in weights if weight not in inner),
     }
 
 
@@ -133,8 +157,7 @@ class Optimisers:
 
     def step(self, learning_rate: Float[Tensor, ""]) -> None:
         for _, optimiser, share in self._parts:
-            optimiser.param_groups[0]["lr"].copy_(learning_rate * share)
-            optimiser.step()
+            optimiser.step(learning_rate * share)
 
     def arrays(self) -> Arrays:
         return {name: tensor.cpu().numpy() for name, tensor in self._named_state()}
@@ -147,6 +170,6 @@ class Optimisers:
     def _named_state(self) -> Iterator[tuple[str, Tensor]]:
         """Names hold the optimiser's, so after a change of it the new one starts afresh."""
         for kind, optimiser, _ in self._parts:
-            for weight, state in optimiser.state.items():
-                for part, tensor in state.items():
+            for part, tensors in optimiser.state.items():
+                for weight, tensor in zip(optimiser.weights, tensors, strict=True):
                     yield f"{kind}.{self._names[weight]}.{part}", tensor

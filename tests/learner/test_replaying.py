@@ -23,7 +23,7 @@ RECIPES = {
     },
     "memory": {
         "learner": {"algo": "ac", "optimiser": "adam", "batch_size": 64},
-        "network": MEMORY | {"separate_critic": True},
+        "network": MEMORY | {"separate_critic": True, "predicts": True},
     },
 }
 

@@ -75,11 +75,11 @@ def test_muon_moves_a_kernel_as_pytorchs_moves_the_same_matrix():
     torch.manual_seed(0)
     kernel = torch.zeros(8, 4, 3, 3).contiguous(memory_format=torch.channels_last)
     matrix = torch.zeros(8, 36)
-    ours = Muon([kernel], torch.tensor(0.1), 0, torch.float32)
+    ours = Muon([kernel], 0, torch.float32)
     theirs = torch.optim.Muon([matrix], 0.1, weight_decay=0, adjust_lr_fn="match_rms_adamw")
     for _ in range(3):
         kernel.grad = torch.randn_like(kernel)
         matrix.grad = kernel.grad.flatten(1)
-        ours.step()
+        ours.step(torch.tensor(0.1))
         theirs.step()
     assert (kernel.flatten(1) - matrix).norm() < 0.05 * matrix.norm()

@@ -80,7 +80,8 @@ class Network(nn.Module):
         apart = {CRITIC_HEAD: heads[CRITIC_HEAD]} if config.separate_critic else {}
         shared = {name: head for name, head in heads.items() if name not in apart}
         self.main = Tower(self.spec, config, shared, bf16)
-        self.critic = Tower(self.spec, config, apart, bf16) if apart else None
+        plain = config.model_copy(update={"predicts": False})
+        self.critic = Tower(self.spec, plain, apart, bf16) if apart else None
         self.choices = Choices(self.spec)
         self.inertia = config.inertia
         self._tower_state = config.state_size
