@@ -109,7 +109,7 @@ def request(
     `head_start` is given where the agent can already play, and holds what it was made with.
     """
     shipped, of_target = _of_target(target)
-    checked_config(merged(shipped, of_target), target)
+    _checked_alone(merged(shipped, of_target), target)
     asked = {"target": of_target}
     if preset:
         asked["preset"] = (
@@ -126,7 +126,7 @@ def request(
         layers, kept = _edits(asked, before), before | kept
     else:
         shipped = merged(shipped, head_start or {})
-        wish = checked_config(merged(shipped, *layers, overrides), _SOURCE)
+        wish = _checked_alone(merged(shipped, *layers, overrides), _SOURCE)
         kind = wish.env.id.rpartition(":")[0].partition(":")[0] or "ale"
         has_gpu = wish.cluster.device != "cpu" and find_gpu().is_usable
         variants = [wish.learner.algo, *["gpu"] * has_gpu]
@@ -143,6 +143,17 @@ def request(
     if preset and not is_file(preset):  # A recipe may hold more than a game has use for.
         del layers[1]
     return Request(checked_config(values, _SOURCE), kept, base, layers)
+
+
+def _checked_alone(values: Mapping[str, Any], source: str) -> Config:
+    """Without what must fit the encoder or the count of games, which a later layer may give."""
+    fitted = {"network": "channels", "cluster": "actors"}
+    kept = {
+        name: {key: each for key, each in table.items() if key != fitted[name]}
+        for name, table in values.items()
+        if name in fitted and isinstance(table, dict)
+    }
+    return checked_config({**values, **kept}, source)
 
 
 def _defaults(kind: str, variants: list[str], is_scarce: bool, is_ahead: bool) -> dict[str, Any]:

@@ -173,3 +173,14 @@ def test_a_files_table_for_one_algorithm_does_not_forbid_trying_the_other(tmp_pa
 @pytest.mark.parametrize("target", ["arena", "sekiro", "madbomber", "breakout"])
 def test_nothing_that_is_shipped_is_refused(target, preset):
     request(target, {}, preset=preset).refuse_ignored(SPEC, has_own_redis=False)
+
+
+def test_a_setting_need_fit_only_the_layers_that_the_run_gets(tmp_path):
+    channels = {"network": {"channels": [8, 8, 16]}}
+    assert resolve("duel", channels).network.channels == (8, 8, 16)
+    (file := tmp_path / "wide.toml").write_text(
+        '[env]\nid = "pong"\n[network]\nchannels = [8, 8, 16]\n'
+    )
+    assert resolve(str(file), {}, preset="scarce").network.channels == (8, 8, 16)
+    with pytest.raises(MikiriError, match="the fast encoder takes 4 channels"):
+        resolve("pong", channels)
