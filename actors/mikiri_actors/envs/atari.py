@@ -97,29 +97,19 @@ class Atari:
             return TimeStep(None, self._observation(self._first_frames))
 
         frames, rewards, terminated, truncated, info = self._envs.recv()
-        over = terminated | truncated
-        last_frames = frames
-        if over.any():
-            last_frames = frames.copy()
+        life_lost = info["lives"] < self._lives
+        after = now = self._observation(frames)
+        if endings := endings_of(terminated, truncated):
+            over, last_frames = terminated | truncated, frames.copy()
             last_frames[over] = info["final_obs"][over]
-        # Where an episode is over, the count of lives is already the next one's.
-        life_lost = np.where(over, terminated & (self._lives > 0), info["lives"] < self._lives)
-        self._quiet_steps = np.where(life_lost | over | (rewards != 0), 0, self._quiet_steps + 1)
-        # A sticky action can swallow FIRE, and then no ball would ever come.
-        is_stuck = (
-            self._quiet_steps % SERVE_AGAIN_STEPS == SERVE_AGAIN_STEPS - 1
-        ) & self._is_sticky
-        self._must_serve = (life_lost & ~over) | is_stuck
+            after = self._observation(last_frames)
+            # Where an episode is over, the count of lives is already the next one's.
+            life_lost = np.where(over, terminated & (self._lives > 0), life_lost)
         self._lives = info["lives"]
-        outcome = Outcome(
-            self._actions,
-            rewards[:, None],
-            rewards,
-            life_lost,
-            self._observation(last_frames),
-            endings_of(terminated, truncated),
-        )
-        return TimeStep(outcome, self._observation(frames))
+        if self._fire is not None:
+            self._plan_serves(life_lost, terminated | truncated, rewards)
+        outcome = Outcome(self._actions, rewards[:, None], rewards, life_lost, after, endings)
+        return TimeStep(outcome, now)
 
     def act(self, actions: np.ndarray) -> None:
         self._actions = actions
@@ -133,6 +123,12 @@ class Atari:
 
     def close(self) -> None:
         self._envs.close()
+
+    def _plan_serves(self, life_lost: np.ndarray, over: np.ndarray, rewards: np.ndarray) -> None:
+        self._quiet_steps = np.where(life_lost | over | (rewards != 0), 0, self._quiet_steps + 1)
+        # A sticky action can swallow FIRE, and then no ball would ever come.
+        is_stuck = self._quiet_steps % SERVE_AGAIN_STEPS == SERVE_AGAIN_STEPS - 1
+        self._must_serve = (life_lost & ~over) | (is_stuck & self._is_sticky)
 
     def _observation(self, frames: Any) -> Observation:
         frames = frames[self._crop]

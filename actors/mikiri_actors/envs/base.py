@@ -62,5 +62,5 @@ def endings_of(terminated: Bool[np.ndarray, "N"], truncated: Bool[np.ndarray, "N
         Ending(env_index, End.TERMINAL, "terminal")
         if terminated[env_index]
         else Ending(env_index, End.TIMEOUT, "timeout")
-        for env_index in np.flatnonzero(terminated | truncated).tolist()
+        for env_index in (terminated | truncated).nonzero()[0].tolist()
     ]
