@@ -81,7 +81,6 @@ class Buffer:
     def gather(
         self,
         slots: Int[Tensor, "B"],
-        shifts: Int[Tensor, "B 2"],
         gamma: Float[Tensor, ""],
         reward_weights: Float[Tensor, "terms"],
     ) -> Batch:
@@ -106,7 +105,6 @@ class Buffer:
             is_step=rows["is_step"],
         )
         has_rewards = ~(rows["is_unknown"] & (reward_weights != 0)).any(1)
-        observations = observations.shifted(shifts) if config.shift else observations
         return Batch(observations, rows["actions"], masks, rows["state"], steps, has_rewards)
 
     def renew_states(self, slots: Int[Tensor, "B"], states: Float[Tensor, "B state"]) -> None:

@@ -177,7 +177,7 @@ class Trainer:
         """Fixes the targets, and then makes one shuffled pass over the chunks."""
         algorithm, weights = self.algorithm, list(self.algorithm.online.parameters())
         with torch.no_grad():
-            batch = self.buffer.gather(slots, shifts, gamma, reward_weights)
+            batch = self.buffer.gather(slots, gamma, reward_weights)
             outputs, states = batch.unroll(algorithm.target)
             targets = algorithm.targets(outputs, batch)
             states_before = torch.cat([batch.state[:, None], states], 1)
@@ -192,6 +192,10 @@ class Trainer:
             if FEATURES in outputs:
                 targets |= prediction.targets(outputs[FEATURES], batch.steps, algorithm.online)
 
+        # Only now, as in SVEA (Hansen et al., 2021). If targets shared the shift, features could
+        # predict themselves by telling it, and values would not be taught to ignore it.
+        if self._config.shift:
+            batch = batch._replace(observations=batch.observations.shifted(shifts))
         losses = []
         for places in minibatches:
             loss = self._losses(batch, targets, states_before, importance, places).mean()

@@ -36,10 +36,8 @@ def trained(trainer, rate=1e-3, chunks=CHUNKS, importance=None, gamma=0.99, rewa
 
 
 def batch_of(trainer, chunks, gamma=0.9, rewards=(1, 1)):
-    slots, no_shifts = torch.tensor(buffered(trainer, chunks)), torch.zeros(len(chunks), 2).long()
-    return trainer.buffer.gather(
-        slots, no_shifts, torch.tensor(float(gamma)), torch.tensor(rewards)
-    )
+    slots = torch.tensor(buffered(trainer, chunks))
+    return trainer.buffer.gather(slots, torch.tensor(float(gamma)), torch.tensor(rewards))
 
 
 def flat(network):

@@ -39,3 +39,15 @@ def test_weight_decay_shrinks_inner_weights_by_the_rate_and_spares_the_heads():
     shrunk = theirs.images[0].first.weight - 0.02 * before
     torch.testing.assert_close(ours.images[0].first.weight, shrunk)
     assert torch.equal(ours.heads["q"].weight, theirs.heads["q"].weight)
+
+
+def test_frames_are_shifted_for_training_and_not_for_its_targets():
+    def outcome(shift):
+        trainer = trainer_with(RICH, network={"predicts": True}, learner={"shift": shift})
+        wanted, losses = [], trainer._losses
+        trainer._losses = lambda *given: wanted.append(given[1]) or losses(*given)
+        return trained(trainer, chunks=CHUNKS).loss, wanted[0]
+
+    (still_loss, still), (shifted_loss, shifted) = outcome(0), outcome(4)
+    torch.testing.assert_close(shifted, still, rtol=0, atol=0)
+    assert shifted_loss != still_loss

@@ -14,6 +14,7 @@ from mikiri_core.networks.inputs import BLOCK, as_frames, block_shape
 from mikiri_core.spec import EnvSpec, Image
 
 SMALLEST_MAP = 4
+PLACED_CHANNELS = 16
 # A number that varies by less than this share of its size, or of 1, would seem to stand still.
 LEAST_SPREAD = 0.03
 
@@ -72,15 +73,22 @@ def _impala(_side: int, planes: int, *widths: int) -> Design:
     return Design(first, [*rest, nn.ReLU()])
 
 
-def _residual(_side: int, planes: int, first: int, second: int, last: int) -> Design:
-    """8x8 with stride 4, then residual blocks where the maps are small.
+class WhatAndWhere(nn.Module):
+    """Each channel's maximum over all places, and the first few channels in full.
 
-    It ends with a mean over all places (Trumpp et al., 2025), so that what it learns of a thing in
-    one place holds in another.
+    What is learned of a thing in one place then holds in another, and its place is still seen.
     """
+
+    def forward(self, maps: Float[Tensor, "N C h w"]) -> Float[Tensor, "N features 1 1"]:
+        what = functional.max_pool2d(maps, maps.shape[2:]).flatten(1)
+        return torch.cat([what, maps[:, :PLACED_CHANNELS].flatten(1)], 1)[..., None, None]
+
+
+def _residual(_side: int, planes: int, first: int, second: int, last: int) -> Design:
+    """8x8 with stride 4, then residual blocks where the maps are small."""
     pool = nn.MaxPool2d(2, ceil_mode=True)
     rest = [pool, Residual(first), nn.Conv2d(first, second, 3, padding=1), pool, Residual(second)]
-    rest += [nn.Conv2d(second, last, 1), nn.ReLU(inplace=True), nn.AdaptiveAvgPool2d(1)]
+    rest += [nn.Conv2d(second, last, 1), nn.ReLU(inplace=True), WhatAndWhere()]
     return Design(nn.Conv2d(planes * BLOCK * BLOCK, first, 2), rest, reads_blocks=True)
 
 

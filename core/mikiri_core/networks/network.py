@@ -57,10 +57,11 @@ class Tower(nn.Module):
         parts = [encoder(blocks, self._dtype) for encoder, blocks in pairs]
         if self.readings:
             parts.append(self.readings(observations.readings))
+        present = seen = sum(parts[1:], parts[0])
         if self.actions:
-            one_hot = parts[0].new_zeros(*chosen.shape[:2], self._choices).scatter(2, chosen, 1)
-            parts.append(self.actions(one_hot))
-        present = self.norm(sum(parts[1:], parts[0]))
+            one_hot = seen.new_zeros(*chosen.shape[:2], self._choices).scatter(2, chosen, 1)
+            present = seen + self.actions(one_hot)
+        present = self.norm(present)
         features, states = present.relu(), present[..., :0]
         if self.core:
             recalled, states = self.core(features, state)
@@ -69,7 +70,8 @@ class Tower(nn.Module):
         # The heads stay in fp32: the gaps between actions are too small for bf16.
         outputs = {name: head(features) for name, head in self.heads.items()}
         if self.predictor:
-            outputs[FEATURES] = present
+            # Without the last action, which the predictor is told.
+            outputs[FEATURES] = self.norm(seen)
         return outputs, states
 
 
