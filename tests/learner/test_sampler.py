@@ -33,7 +33,7 @@ class Rig:
 
     def numbers(self):
         self.sample = self.sampler.sample(RNG)
-        self.batch = self.buffer.gather(torch.tensor(self.sample.slots), None, 1, torch.ones(2))
+        self.batch = self.buffer.gather(torch.tensor(self.sample.slots), 1, torch.ones(2))
         return self.batch.observations.readings[:, 0, 0].int().tolist()
 
 
