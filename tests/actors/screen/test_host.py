@@ -96,8 +96,8 @@ def test_a_time_without_redis_loses_and_doubles_no_step(run, steps_played, secon
     play_until(host, lambda: steps_played and run.entries())
     run.kill_redis()
     end = host.beat().ticks + seconds * RATE
-    play_until(host, lambda: host.beat().ticks >= end and host.beat().spooled > seconds / 3)
-    assert host.beat().link == "down"
+    play_until(host, lambda: host.beat().ticks >= end)
+    assert host.beat().link == "down" and host.beat().spooled > seconds / 3
 
     run.revive_redis()
     run.publish(2)
