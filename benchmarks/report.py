@@ -18,6 +18,7 @@ LOOKS = {
     "mikiri-classic": ("mikiri `breakout-classic`", "#a21caf"),
     "mikiri-serial": ("mikiri `--serial`", "#eab308"),
     "sb3-ppo": ("Stable-Baselines3 PPO", "#2563eb"),
+    "sb3-envpool": ("Stable-Baselines3 PPO on EnvPool", "#0d9488"),
     "sb3-dqn": ("Stable-Baselines3 DQN", "#64748b"),
     "rllib-appo": ("RLlib APPO", "#7c3aed"),
 }

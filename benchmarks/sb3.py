@@ -1,7 +1,8 @@
 """Stable-Baselines3 on an ALE game, with the Atari settings of RL Baselines3 Zoo.
 
 The zoo's schedules run over 10 million steps. Here they run over the time that is given, and
-DQN's warm-up is a tenth of the zoo's, or it would take much of that time.
+DQN's warm-up is a tenth of the zoo's, or it would take much of that time. `envpool` is the same
+PPO on EnvPool's emulator, with sticky actions.
 """
 
 from typing import Any
@@ -9,16 +10,27 @@ from typing import Any
 from benchmarks.peer import Choose, Job, main
 
 
-def make_model(job: Job) -> Any:
+def make_envs(job: Job) -> Any:
+    count = 1 if job.algo == "dqn" else 8
+    if job.algo == "envpool":
+        from benchmarks.pooled_atari import PooledAtari
+
+        return PooledAtari(job.game, count, job.seed)
+
     import ale_py
     import gymnasium
-    from stable_baselines3 import DQN, PPO
     from stable_baselines3.common.env_util import make_atari_env
     from stable_baselines3.common.vec_env import VecFrameStack
 
     gymnasium.register_envs(ale_py)
-    envs = VecFrameStack(make_atari_env(job.gym_id, 8 if job.algo == "ppo" else 1, job.seed), 4)
-    if job.algo == "ppo":
+    return VecFrameStack(make_atari_env(job.gym_id, count, job.seed), 4)
+
+
+def make_model(job: Job) -> Any:
+    from stable_baselines3 import DQN, PPO
+
+    envs = make_envs(job)
+    if job.algo != "dqn":
         return PPO(
             "CnnPolicy",
             envs,
@@ -71,7 +83,7 @@ def load(job: Job) -> Choose:
 
     from mikiri_core.config.run import ExploreConfig
 
-    kind = PPO if job.algo == "ppo" else DQN
+    kind = DQN if job.algo == "dqn" else PPO
     model = kind.load(job.folder / "model", custom_objects={"buffer_size": 1})
     model.set_random_seed(0)
     model.exploration_rate = ExploreConfig().evaluation
@@ -79,4 +91,4 @@ def load(job: Job) -> Choose:
 
 
 if __name__ == "__main__":
-    main(["ppo", "dqn"], 84, train, load)
+    main(["ppo", "dqn", "envpool"], 84, train, load)

@@ -21,7 +21,8 @@ import psutil
 from benchmarks.report import LOOKS, RESULTS, write_report
 from benchmarks.running import family_total, memory
 
-AGENTS = ("mikiri", "sb3-ppo", "sb3-dqn", "rllib-appo")
+AGENTS = ("mikiri", "sb3-ppo", "sb3-envpool", "sb3-dqn", "rllib-appo")
+TRAINED_WITHOUT_STICKY = ("mikiri-classic", "sb3-ppo", "sb3-dqn", "rllib-appo")
 FLAGS = {
     "dqn": ["--algo", "dqn"],
     "ac": ["--algo", "ac"],
@@ -79,7 +80,7 @@ def measure(agent: str, game: str, seed: int, minutes: float, folder: Path) -> d
         "minutes": minutes,
         "cores": len(psutil.Process().cpu_affinity()),
         "peak_bytes": peak,
-        "trained_sticky": agent.startswith("mikiri") and agent != "mikiri-classic",
+        "trained_sticky": agent not in TRAINED_WITHOUT_STICKY,
         "sticky_scores": json.loads(subprocess.check_output(scoring))["scores"],
         "curve": curve_of(folder / "episodes.csv"),
     }
