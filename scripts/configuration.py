@@ -29,7 +29,7 @@ INTRODUCTION = """\
 Change a setting with `--set`, or train from a TOML file that names a game:
 
 ```sh
-mikiri train pong --set learner.gamma=0.98 --set network.channels=[32,48,48,48]
+mikiri train pong --set learner.gamma=0.98 --set network.channels=[32,48,128,16]
 mikiri train my-pong.toml
 ```
 
@@ -46,7 +46,7 @@ flags such as `--seed`. A resumed run [keeps its own settings](commands.md#stopp
 A file may start from a [preset](algorithm.md#presets), with `extends = "breakout-classic"`.
 Files are UTF-8, of at most 1 MiB and 32 levels of nesting.
 
-The defaults are DQN's for ALE games. [Layers](#layers) lists what changes for others.
+[Layers](#layers) change these defaults for each kind of game. A run's `config.toml` has what it got.
 """
 
 

@@ -13,7 +13,7 @@ RECIPES = {
     "dqn": {"learner": {"shift": 3, "clip_rewards": False}, "cluster": {"precision": "bf16"}},
     "ac": {"learner": {"algo": "ac"}, "cluster": {"precision": "fp32"}},
     "scarce": {
-        "network": MEMORY | {"encoder": "residual", "channels": [8, 8, 16], "predicts": True},
+        "network": MEMORY | {"encoder": "residual", "channels": [8, 8, 16, 4], "predicts": True},
         "learner": {"weight_decay": 0.5},
     },
     "inertia": {"network": {"inertia": 0.01}},

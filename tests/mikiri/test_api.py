@@ -113,7 +113,7 @@ def test_demos_are_imitated_kept_with_the_run_and_checked_against_it(tmp_path):
     ("toy", "settings"),
     [
         ("Cue", {}),
-        ("Cue", {"network.encoder": "residual", "network.channels": [8, 8, 24]}),
+        ("Cue", {"network.encoder": "residual", "network.channels": [8, 8, 24, 16]}),
         (
             "Counter",
             {

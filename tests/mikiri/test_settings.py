@@ -112,11 +112,11 @@ def test_a_file_can_extend_a_preset(config_of):
         (TEXT, "learner.algo=ppo", 'learner.algo: give dqn or ac, not "ppo"'),
         (TEXT, "env.subprocesses=true", "subprocesses is a setting of Gymnasium's games"),
         (TEXT, "learner.gamma", "--set takes key=value"),
-        (TEXT, "network.channels=[8, 8]", "the fast encoder takes 4 channels"),
+        (TEXT, "network.channels=[8, 8]", "the residual encoder takes 4 channels"),
         (TEXT, "env.view=[0, 0.5, 1, 0.5]", "the view must be at least 0.1"),
         ('env.id = "gym:CartPole-v1"', "env.serve=true", "serve is a setting of ALE games"),
         (TEXT, "cluster.actors=many", 'give "auto" or a whole number'),
-        (TEXT, "cluster.actors=99", "99 actors cannot share 64 games"),
+        (TEXT, "cluster.actors=99", "99 actors cannot share 16 games"),
     ],
     ids=lambda value: str(value)[-20:],
 )
@@ -145,7 +145,7 @@ def test_a_rom_in_a_file_has_no_case(config_of):
 @pytest.mark.parametrize(
     ("target", "assignment"),
     [
-        ("breakout", "dqn.n_step=7"),
+        ("breakout", "ac.entropy=0.5"),
         ("pong", "learner.critic_rate=2"),
         ("pong", "replay.priority_correction=1"),
         ("pong", "cluster.port=7000"),
@@ -176,11 +176,12 @@ def test_nothing_that_is_shipped_is_refused(target, preset):
 
 
 def test_a_setting_need_fit_only_the_layers_that_the_run_gets(tmp_path):
-    channels = {"network": {"channels": [8, 8, 16]}}
-    assert resolve("duel", channels).network.channels == (8, 8, 16)
-    (file := tmp_path / "wide.toml").write_text(
-        '[env]\nid = "pong"\n[network]\nchannels = [8, 8, 16]\n'
-    )
-    assert resolve(str(file), {}, preset="scarce").network.channels == (8, 8, 16)
-    with pytest.raises(MikiriError, match="the fast encoder takes 4 channels"):
-        resolve("pong", channels)
+    (file := tmp_path / "wide.toml").write_text('env.id = "pong"\nnetwork.channels = [8, 16]')
+    assert resolve(str(file), {}, preset="post-dqn").network.channels == (8, 16)
+    with pytest.raises(MikiriError, match="the residual encoder takes 4 channels"):
+        resolve(str(file), {})
+
+
+def test_every_ale_game_gets_the_same_recipe():
+    one, other = (resolve(game, {}).model_dump() for game in ("breakout", "pong"))
+    assert one | {"env": one["env"] | {"id": "pong"}} == other

@@ -1,4 +1,4 @@
-"""Every setting of a run. The defaults are the Atari recipe."""
+"""Every setting of a run. The layers in `mikiri/presets` fit the defaults to a kind of game."""
 
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -26,7 +26,7 @@ ENCODER_SIZES: dict[str, dict[str, Any]] = {
     "nature": {"channels": (32, 64, 64), "hidden": 512},
     "pooled": {"channels": (32, 64), "hidden": 256},
     "impala": {"channels": (16, 32, 32), "hidden": 256},
-    "residual": {"channels": (16, 32, 128), "hidden": 256},
+    "residual": {"channels": (16, 32, 128, 16), "hidden": 256},
 }
 
 

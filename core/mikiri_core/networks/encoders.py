@@ -14,7 +14,6 @@ from mikiri_core.networks.inputs import BLOCK, as_frames, block_shape
 from mikiri_core.spec import EnvSpec, Image
 
 SMALLEST_MAP = 4
-PLACED_CHANNELS = 16
 # A number that varies by less than this share of its size, or of 1, would seem to stand still.
 LEAST_SPREAD = 0.03
 
@@ -74,21 +73,26 @@ def _impala(_side: int, planes: int, *widths: int) -> Design:
 
 
 class WhatAndWhere(nn.Module):
-    """Each channel's maximum over all places, and the first few channels in full.
+    """Each channel's maximum over all places, and the first `placed` channels in full.
 
     What is learned of a thing in one place then holds in another, and its place is still seen.
     """
 
+    def __init__(self, placed: int) -> None:
+        super().__init__()
+        self._placed = placed
+
     def forward(self, maps: Float[Tensor, "N C h w"]) -> Float[Tensor, "N features 1 1"]:
         what = functional.max_pool2d(maps, maps.shape[2:]).flatten(1)
-        return torch.cat([what, maps[:, :PLACED_CHANNELS].flatten(1)], 1)[..., None, None]
+        where = maps.permute(0, 2, 3, 1)[..., : self._placed].flatten(1)
+        return torch.cat([what, where], 1)[..., None, None]
 
 
-def _residual(_side: int, planes: int, first: int, second: int, last: int) -> Design:
+def _residual(_side: int, planes: int, first: int, second: int, last: int, placed: int) -> Design:
     """8x8 with stride 4, then residual blocks where the maps are small."""
     pool = nn.MaxPool2d(2, ceil_mode=True)
     rest = [pool, Residual(first), nn.Conv2d(first, second, 3, padding=1), pool, Residual(second)]
-    rest += [nn.Conv2d(second, last, 1), nn.ReLU(inplace=True), WhatAndWhere()]
+    rest += [nn.Conv2d(second, last, 1), WhatAndWhere(placed), nn.ReLU(inplace=True)]
     return Design(nn.Conv2d(planes * BLOCK * BLOCK, first, 2), rest, reads_blocks=True)
 
 

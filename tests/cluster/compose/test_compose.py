@@ -75,7 +75,7 @@ def test_up_learns_breakout_and_every_way_of_scaling_changes_the_live_run(stack)
     submit = documented("ray submit cluster/deploy/compose.yaml")
     assert "The run has 3 actors" in stack.shell(submit)
     wait_until(lambda: len([a for a in stack.actors() if a["steps_per_s"] > 0]) == 3)
-    assert sum(actor["games"] for actor in stack.actors()) >= 32
+    assert sum(actor["games"] for actor in stack.actors()) >= 16
     assert stack.shell(documented("docker compose exec head mikiri status")).count(" s ago") == 3
     assert "The run has 1 actor" in stack.shell(submit.replace("3", "1"))
     assert "at most" in stack.shell(submit.replace("3", "33"), check=False)
