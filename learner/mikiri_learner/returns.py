@@ -17,7 +17,7 @@ def lambda_returns(
     discount_t: Float[Tensor, "B T"],
     v_t: Float[Tensor, "B T"],
     is_step: Bool[Tensor, "B T"],
-    lambda_: float | Float[Tensor, "B T"],
+    lambda_: float,
     n_step: int,
 ) -> Float[Tensor, "B T"]:
     """Peng's Q(λ) targets (Peng and Williams, 1996), cut off at n steps. λ = 1 is plain n-step.
@@ -27,7 +27,7 @@ def lambda_returns(
     """
     assert r_t.shape == discount_t.shape == v_t.shape == is_step.shape
     returns = one_step = r_t + discount_t * v_t
-    carry_t = _next(lambda_ * is_step.to(discount_t.dtype)) * discount_t
+    carry_t = discount_t * lambda_ * _next(is_step)
     for _ in range(n_step - 1):
         returns = one_step.addcmul(carry_t, _next(returns) - v_t)
     return returns

@@ -49,8 +49,7 @@ def lay_out(config: Config, wanted: Actors, nodes: Sequence[Node], learner: Node
     if not learner.is_for_learner:
         left_over = cores if wanted == "auto" else cores - min(wanted, most)
         share = cores // 2
-        is_heavy = config.network.predicts or config.learner.first_pace >= HIGH_PACE
-        if is_heavy and not config.env.is_real_game:
+        if config.learner.first_pace >= HIGH_PACE and not config.env.is_real_game:
             share = max(min(cores, 2), cores - 1)  # Its emulators mostly wait.
         threads = min(threads, share, left_over)
     threads = max(1, threads)

@@ -31,7 +31,6 @@ class DqnSettings(Table):
     action_gap: float = Field(
         0.5, ge=0, lt=1, description="Targets lose this share of the gap to the best action."
     )
-    cut_traces: bool = Field(False, description="λ shrinks at an action that is far from the best.")
     target_updates: int = Field(
         0, ge=0, description="Updates between copies to a target network; 0 is none."
     )
@@ -76,17 +75,12 @@ class Dqn(Algorithm[DqnSettings]):
         else:
             v = _action_values(outputs, picks.argmax(-1))
         gap = (q[:, :-1].amax(-1) - taken(q[:, :-1], steps.a_tm1)).sum(-1)
-        lambda_: float | Tensor = learner.trace_decay
-        if self.settings.cut_traces:
-            # Watkins's cut, made soft: a return goes on through actions that are nearly the best.
-            usual = (gap * steps.is_step).sum() / steps.is_step.sum()
-            lambda_ = lambda_ * (-gap / (2 * usual + 1e-6)).exp()
         returns = lambda_returns(
             steps.r_t,
             steps.discount_t,
             unsquash(v[:, 1:]) if is_raw else v[:, 1:],
             steps.is_step,
-            lambda_,
+            learner.trace_decay,
             self.settings.n_step,
         )
         # Advantage learning (Bellemare et al., 2016) widens the gap to the best action, so that
