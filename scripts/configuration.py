@@ -46,7 +46,7 @@ flags such as `--seed`. A resumed run [keeps its own settings](commands.md#stopp
 A file may start from a [preset](algorithm.md#presets), with `extends = "breakout-classic"`.
 Files are UTF-8, of at most 1 MiB and 32 levels of nesting.
 
-[Layers](#layers) change these defaults for each kind of game. A run's `config.toml` has what it got.
+[Layers](#layers) change these defaults for each kind of game. A run's `config.toml` has its own.
 """
 
 
