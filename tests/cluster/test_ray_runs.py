@@ -130,6 +130,7 @@ def test_a_kill_while_ray_starts_leaves_no_folder(tmp_path, launch):
     wait_until(lambda: any(child.name() == "gcs_server" for child in process.children()))
     family = process.children(recursive=True)
     (server,) = (member for member in family if member.name() == "gcs_server")
+    wait_until(lambda: "HOME" in server.environ())  # A process gets its name before its variables.
     folder = Path(server.environ()["HOME"])
     assert folder.name.startswith("mikiri") and folder.is_dir()
     process.kill()
