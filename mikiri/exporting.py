@@ -41,7 +41,7 @@ class Exported(nn.Module):
         }
         if network.main.readings:
             self.examples["vectors"] = torch.zeros(2, spec.stack, spec.readings_size)
-        if network.main.actions or network.inertia:
+        if network.inertia:
             self.examples["previous_action"] = torch.zeros(2, len(spec.actions), dtype=torch.int64)
         if network.state_size:
             self.examples["state"] = torch.zeros(2, network.state_size)

@@ -74,7 +74,7 @@ def test_first_chunks_are_staggered():
 
 
 def test_a_chunk_alone_replays_to_the_probabilities_that_its_actor_had():
-    network = {"memory": True, "previous_action": True, "separate_critic": True}
+    network = {"memory": True, "separate_critic": True}
     chunks, _, policy = record(120, 3, 50, cuts={60}, learner={"algo": "ac"}, network=network)
     for chunk in chunks:
         row = chunk.readings[None], chunk.previous_actions[None], chunk.state[None]

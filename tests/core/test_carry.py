@@ -33,9 +33,8 @@ def by_choice(network, head):
 @pytest.mark.parametrize(("algo", "head"), [("dqn", "q"), ("ac", "policy")])
 @pytest.mark.parametrize("network", [{}, {"memory": True, "separate_critic": True}])
 def test_a_grown_network_makes_the_old_choices_whatever_its_new_inputs_show(algo, head, network):
-    settings = {"previous_action": True, **network}
-    old = make_network(make_manifest(RICH, algo, **settings))
-    new = make_network(make_manifest(GROWN, algo, **settings), seed=1)
+    old = make_network(make_manifest(RICH, algo, **network))
+    new = make_network(make_manifest(GROWN, algo, **network), seed=1)
     load_carried(new, old.arrays(), RICH)
     chunk = rich_chunk(state_size=old.state_size)
     grown = carried(chunk, RICH, GROWN)

@@ -88,7 +88,7 @@ def observations(count, seed):
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
 @pytest.mark.parametrize("algo", ["dqn", "ac"])
 def test_a_traced_policy_replays_with_new_observations_weights_and_epsilon(algo, precision):
-    manifest = make_manifest(RICH, algo, memory=True, previous_action=True)
+    manifest = make_manifest(RICH, algo, memory=True, inertia=0.05 * (algo == "dqn"))
     eager = make_policy(manifest, precision, 0)
     traced = Policy(manifest, algorithm_of(manifest), precision, 0, capture=Traced)
     previous = np.zeros((6, 2), int)

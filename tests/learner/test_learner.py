@@ -42,7 +42,7 @@ def test_each_step_reaches_the_loss_as_the_game_gave_it(
     config = make_config(
         "Counter",
         learner=settings | {"average_updates": 1, "learning_rate": 1e-12},
-        network={"memory": memory, "previous_action": memory},
+        network={"memory": memory},
     )
     _, learner, actor = workers_of(store, redis_url, config)
     followed, real_loss = set(), Trainer._losses
@@ -239,7 +239,7 @@ def test_under_the_same_weights_the_learner_replays_an_actors_state(store, redis
         "Counter",
         env={"options": {"length": 110}},
         learner={"algo": algo, "learning_rate": 1e-12, "samples_per_step": 1e-3},
-        network={"memory": True, "previous_action": True},
+        network={"memory": True},
     )
     _, learner, actor = workers_of(store, redis_url, config)
     play(learner, actor, 600)

@@ -8,7 +8,7 @@ from tests.learner.rounds import trained, trainer_with
 from tests.makers import RICH, rich_chunk
 from tests.replaying import Traced
 
-MEMORY = {"memory": True, "previous_action": True}
+MEMORY = {"memory": True}
 RECIPES = {
     "dqn": {"learner": {"shift": 3, "clip_rewards": False}, "cluster": {"precision": "bf16"}},
     "ac": {"learner": {"algo": "ac"}, "cluster": {"precision": "fp32"}},

@@ -143,9 +143,8 @@ def test_the_exported_onnx_picks_the_checkpoints_actions(learned, tmp_path, toy,
     assert b"site-packages" not in (out / "agent.onnx").read_bytes()
 
 
-@pytest.mark.parametrize("past", [{"network.previous_action": True}, {"network.inertia": 0.05}])
-def test_an_exported_memory_plays_as_the_agent_does(tmp_path, past):
-    settings = {"network.memory": True, "explore.evaluation": 0} | past
+def test_an_exported_memory_plays_as_the_agent_does(tmp_path):
+    settings = {"network.memory": True, "network.inertia": 0.05, "explore.evaluation": 0}
     run = train(tmp_path / "run", "Cue", settings, steps=600)
     session = onnxruntime.InferenceSession(mikiri.export(run) / "agent.onnx")
     agent, env = mikiri.load(run), gymnasium.make("tests.toys:Cue-v0")

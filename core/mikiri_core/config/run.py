@@ -130,7 +130,6 @@ class NetworkConfig(Table):
     standardise: bool = Field(
         False, description="A number that barely varies in the first round is centred and spread."
     )
-    previous_action: bool = Field(False, description="See the last action too.")
     memory: bool = Field(False, description="A GRU carries a state from each step to the next.")
     predicts: bool = Field(False, description="It also learns to predict its own next features.")
     inertia: float = Field(

@@ -46,7 +46,7 @@ def _carry_tower(
         ours[f"{layer}.weight"][:] = ours[f"{layer}.bias"][:] = 0
 
     kept |= {n: a for n, a in theirs.items() if n.startswith(("norm.", "core.", "predictor."))}
-    for name in ours.keys() & {"actions.weight", "predictor.actions.weight"}:
+    if (name := "predictor.actions.weight") in ours:
         kept[name] = by_name(theirs[name], old.choices, new.choices)
     for name in tower.heads:
         for kind, array in under(f"heads.{name}", theirs).items():

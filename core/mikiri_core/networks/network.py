@@ -32,36 +32,27 @@ class Tower(nn.Module):
         self, spec: EnvSpec, config: NetworkConfig, heads: Mapping[str, Head], bf16: bool
     ) -> None:
         super().__init__()
-        hidden, self._choices = config.hidden, len(spec.choices)
+        hidden, choices = config.hidden, len(spec.choices)
         self._dtype = torch.bfloat16 if bf16 else torch.float32
         self.images = nn.ModuleList(ImageEncoder(each, spec.stack, config) for each in spec.images)
         sees_readings = spec.readings and (config.vector or not spec.images)
         self.readings = ReadingsEncoder(spec, config) if sees_readings else None
-        self.actions = None
-        if config.previous_action:
-            self.actions = nn.Linear(self._choices, hidden, bias=False)
         self.norm = norm(hidden, config)
         self.core = Memory(hidden, config.state_size) if config.memory else None
-        self.predictor = Predictor(hidden, self._choices) if config.predicts else None
+        self.predictor = Predictor(hidden, choices) if config.predicts else None
         self.heads = nn.ModuleDict()
         for name, head in heads.items():
-            layer = nn.Linear(hidden, self._choices if head.size == "choices" else head.size)
+            layer = nn.Linear(hidden, choices if head.size == "choices" else head.size)
             nn.init.normal_(layer.weight, std=0.01)
             nn.init.zeros_(layer.bias)
             self.heads[name] = layer
 
-    def forward(
-        self, observations: ObservationBatch, chosen: Int[Tensor, "B T groups"], state: Tensor
-    ) -> tuple[Outputs, Tensor]:
+    def forward(self, observations: ObservationBatch, state: Tensor) -> tuple[Outputs, Tensor]:
         pairs = zip(self.images, observations.images, strict=True)
         parts = [encoder(blocks, self._dtype) for encoder, blocks in pairs]
         if self.readings:
             parts.append(self.readings(observations.readings))
-        present = seen = sum(parts[1:], parts[0])
-        if self.actions:
-            one_hot = seen.new_zeros(*chosen.shape[:2], self._choices).scatter(2, chosen, 1)
-            present = seen + self.actions(one_hot)
-        present = self.norm(present)
+        present = self.norm(sum(parts[1:], parts[0]))
         features, states = present.relu(), present[..., :0]
         if self.core:
             recalled, states = self.core(features, state)
@@ -70,8 +61,7 @@ class Tower(nn.Module):
         # The heads stay in fp32: the gaps between actions are too small for bf16.
         outputs = {name: head(features) for name, head in self.heads.items()}
         if self.predictor:
-            # Without the last action, which the predictor is told.
-            outputs[FEATURES] = self.norm(seen)
+            outputs[FEATURES] = present
         return outputs, states
 
 
@@ -97,10 +87,10 @@ class Network(nn.Module):
         state: Float[Tensor, "B state"],
     ) -> tuple[Outputs, Float[Tensor, "B T state"]]:
         """The outputs for each stack of a row, and the state after each: empty with no core."""
-        chosen, split = self.choices.firsts + previous_actions, self._tower_state
-        outputs, states = self.main(observations, chosen, state[:, :split])
+        split = self._tower_state
+        outputs, states = self.main(observations, state[:, :split])
         if self.critic:
-            value, critic_states = self.critic(observations, chosen, state[:, split:])
+            value, critic_states = self.critic(observations, state[:, split:])
             outputs, states = value | outputs, torch.cat([states, critic_states], 2)
         for name, head in self.heads.items():
             if head.size == "choices":
