@@ -54,10 +54,11 @@ def settings_of(mode, recipe, overrides):
 
 def without_pixels(values):
     """The state is whole, so a small network with no memory will do."""
-    network = {"hidden": 128, "standardise": False, "inertia": values["network"]["inertia"]}
+    network = {key: values["network"][key] for key in ("temperature", "inertia")}
+    network |= {"hidden": 128, "standardise": False, "memory": False}
     learner = {key: value for key, value in values["learner"].items() if key != "shift"}
     env = {"id": true_state.ID, "count": 1, "stack": 1}
-    return values | {"env": env, "network": network | {"memory": False}, "learner": learner}
+    return values | {"env": env, "network": network, "learner": learner}
 
 
 def without_a_window(path, env):

@@ -27,7 +27,8 @@ def ignored_settings(config: Config, spec: EnvSpec, has_own_redis: bool) -> Iter
             keys = [f"{name}.{key}" for key in other.Settings.model_fields]
             yield Ignored(keys, f"the algorithm is {algo}", ("learner", "algo"))
     if algo != "dqn":
-        yield Ignored(["network.inertia"], f"the algorithm is {algo}", ("learner", "algo"))
+        keys = ["network.temperature", "network.inertia"]
+        yield Ignored(keys, f"the algorithm is {algo}", ("learner", "algo"))
     if not config.network.separate_critic:
         cause = "network", "separate_critic"
         yield Ignored(["learner.critic_rate"], "network.separate_critic is off", cause)

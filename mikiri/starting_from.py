@@ -75,5 +75,5 @@ def first_checkpoint(donor: SavedAgent, config: Config, spec: EnvSpec) -> tuple[
 
 def _sizes(manifest: Manifest) -> dict[str, Any]:
     frame = [image.shape for image in manifest.spec.images[:1]]
-    network = manifest.network.model_dump(exclude={"inertia"})
+    network = manifest.network.model_dump(exclude={"temperature", "inertia"})
     return {"network": network, "stack": manifest.spec.stack, "frame": frame}

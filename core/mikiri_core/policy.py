@@ -156,8 +156,8 @@ class Policy:
         self._state.copy_(states[:, 0])
         preferences = self.algorithm.preferences(outputs)[:, 0]
         preferred = self.algorithm.probabilities(preferences, mask)
-        if (inertia := self.network.inertia) and not self.algorithm.is_stochastic:
-            drawn = (preferences / inertia).masked_fill(~mask, -torch.inf).softmax(2)
+        if (temperature := self.network.temperature) and not self.algorithm.is_stochastic:
+            drawn = (preferences / temperature).masked_fill(~mask, -torch.inf).softmax(2)
             preferred = preferred.lerp(drawn, is_training)
         chances = preferred.lerp(mask / mask.sum(2, keepdim=True), epsilon)
         actions = (chances * noise).argmax(2, keepdim=True)

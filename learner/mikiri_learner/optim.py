@@ -127,20 +127,25 @@ def _grads(weights: list[Tensor]) -> list[Tensor]:
     return cast(list[Tensor], [weight.grad for weight in weights])
 
 
-def _optimisers_of(tower: Tower, config: LearnerConfig, bf16: bool) -> dict[str, Muon | Adam]:
+def _optimisers_of(
+    tower: Tower, config: LearnerConfig, bf16: bool
+) -> Iterator[tuple[str, Muon | Adam, float]]:
+    """Each with its name and its share of the rate."""
+    heads = dict.fromkeys(tower.heads.parameters())
+    inner = [weight for weight in tower.parameters() if weight not in heads]
     kind = config.optimiser
-    weights: list[Tensor] = list(tower.parameters())
-    if kind == "rmsprop":
-        # It is Adam with no momentum and no bias correction. PyTorch's own calls `.item()`.
-        return {kind: Adam(weights, (0.0, 0.99), 1e-6, _LONG_AGO)}
-    if kind == "adam":
-        return {kind: Adam(weights)}
-    heads = set(tower.heads.parameters())
-    inner = dict.fromkeys(weight for weight in weights if weight.ndim > 1 and weight not in heads)
-    return {
-        "muon": Muon(inner, config.weight_decay, torch.bfloat16 if bf16 else torch.float32),
-        "adam": Adam(weight for weight in weights if weight not in inner),
-    }
+    if kind == "muon":
+        matrices = (weight for weight in inner if weight.ndim > 1)
+        yield (
+            kind,
+            Muon(matrices, config.weight_decay, torch.bfloat16 if bf16 else torch.float32),
+            1,
+        )
+        kind, inner = "adam", [weight for weight in inner if weight.ndim == 1]
+    # RMSProp is Adam with no momentum and no bias correction. PyTorch's own calls `.item()`.
+    options = ((0.0, 0.99), 1e-6, _LONG_AGO) if kind == "rmsprop" else ()
+    yield kind, Adam(inner, *options), 1
+    yield kind, Adam(heads, *options), config.head_rate
 
 
 class Optimisers:
@@ -149,10 +154,10 @@ class Optimisers:
     def __init__(self, network: Network, config: LearnerConfig, bf16: bool) -> None:
         self._names: dict[Tensor, str] = {w: name for name, w in network.named_parameters()}
         self._parts = [
-            (kind, optimiser, share)
-            for tower, share in ((network.main, 1.0), (network.critic, config.critic_rate))
+            (kind, optimiser, share * of_tower)
+            for tower, of_tower in ((network.main, 1.0), (network.critic, config.critic_rate))
             if tower
-            for kind, optimiser in _optimisers_of(tower, config, bf16).items()
+            for kind, optimiser, share in _optimisers_of(tower, config, bf16)
         ]
 
     def step(self, learning_rate: Float[Tensor, ""]) -> None:

@@ -12,7 +12,7 @@ from mikiri_core.networks.predictor import Predictor
 from mikiri_learner.batch import Steps
 
 STEPS_AHEAD = 2
-WEIGHT = 4
+WEIGHT = 2
 
 
 def targets(

@@ -66,7 +66,7 @@ def test_each_choice_is_made_as_often_as_its_log_probability_says(algo, mask, ch
 )
 def test_inertia_keeps_a_choice_until_another_is_clearly_better(values, mask, in_training, in_play):
     spec, count = make_spec(readings={"x": 1}, actions={"one": "a", "three": "abc"}), 20_000
-    policy = make_policy(make_manifest(spec, inertia=0.01), "fp32", seed=0)
+    policy = make_policy(make_manifest(spec, temperature=0.01, inertia=True), "fp32", seed=0)
     policy.network.main.heads["q"].weight.zero_()
     policy.network.main.heads["q"].bias.copy_(torch.tensor([0.0, *values]))
     masks = np.tile(np.array([1, *mask], bool), (count, 1))
@@ -88,7 +88,7 @@ def observations(count, seed):
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
 @pytest.mark.parametrize("algo", ["dqn", "ac"])
 def test_a_traced_policy_replays_with_new_observations_weights_and_epsilon(algo, precision):
-    manifest = make_manifest(RICH, algo, memory=True, inertia=0.05 * (algo == "dqn"))
+    manifest = make_manifest(RICH, algo, memory=True, temperature=0.05, inertia=algo == "dqn")
     eager = make_policy(manifest, precision, 0)
     traced = Policy(manifest, algorithm_of(manifest), precision, 0, capture=Traced)
     previous = np.zeros((6, 2), int)

@@ -157,7 +157,9 @@ def test_dqns_targets_and_losses_equal_their_slow_twin(clip):
         (r, discount), action = rewards_and_discounts(CHUNKS[row], clip), CHUNKS[row].actions[t]
         v = [raw(q(before, row, later)) for later in range(t + 1, len(r) + 1)]
         gap = q(before, row, t) - q(before, row, t, action)
-        slow.append(learned(literal_lambda_return(r[t:], discount[t:], v, LAMBDA)) - 0.4 * gap)
+        slow.append(
+            learned(literal_lambda_return(r[t:], discount[t:], v, LAMBDA)) - 0.4 * min(gap, 1)
+        )
         losses.append((q(now, row, t, action) - slow[-1]) ** 2)
         sharp = [{c: x / 0.05 for c, x in allowed(now, "q", row, t, g).items()} for g in GROUPS]
         copying.append([-0.05 * literal_log_softmax(sharp[g])[action[g]] for g in GROUPS])
@@ -181,7 +183,9 @@ def quiet_chunk(steps, end, **fields):
 
 
 def test_with_inertia_a_state_is_worth_what_the_agent_would_do_there():
-    trainer = trainer_with(network={"dueling": False, "inertia": 0.5}, dqn={"action_gap": 0})
+    trainer = trainer_with(
+        network={"dueling": False, "temperature": 0.5, "inertia": True}, dqn={"action_gap": 0}
+    )
     head = trainer.algorithm.online.requires_grad_(False).main.heads["q"]
     head.weight[:], head.bias[:] = 0, torch.tensor([1.0, 2.0])
     chunks = [quiet_chunk(1, End.CUT, actions=np.int32([[a]])) for a in (0, 1)]
@@ -189,6 +193,15 @@ def test_with_inertia_a_state_is_worth_what_the_agent_would_do_there():
     targets = trainer.algorithm.targets(batch.unroll(trainer.algorithm.online)[0], batch)
     odds = np.exp(2) * np.array([1 / 9, 9])  # Of the better choice, after each.
     np.testing.assert_allclose(targets["q"][:, 0], 1 + odds / (1 + odds), rtol=1e-5)
+
+
+def test_with_a_temperature_the_gap_is_to_what_the_agent_would_do():
+    trainer = trainer_with(network={"dueling": False, "temperature": 0.5}, dqn={"action_gap": 0.8})
+    chunks = [quiet_chunk(1, End.CUT, actions=np.int32([[a]])) for a in (0, 1)]
+    outputs = {"q": torch.tensor([1.0, 2.0]).expand(2, 33, 1, 2)}
+    targets = trainer.algorithm.targets(outputs, batch_of(trainer, chunks, gamma=1))
+    usual = 1 + 1 / (1 + np.exp(-2))
+    np.testing.assert_allclose(targets["q"][:, 0], usual - 0.8 * (usual - [1, 2]), rtol=1e-5)
 
 
 def test_a_time_out_bootstraps_and_a_death_does_not():

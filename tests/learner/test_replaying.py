@@ -16,7 +16,7 @@ RECIPES = {
         "network": MEMORY | {"encoder": "residual", "channels": [8, 8, 16, 4], "predicts": True},
         "learner": {"weight_decay": 0.5},
     },
-    "inertia": {"network": {"inertia": 0.01}},
+    "inertia": {"network": {"temperature": 0.01, "inertia": True}},
     "classic": {
         "learner": {"optimiser": "rmsprop"},
         "dqn": {"target_updates": 3, "double_q": True},

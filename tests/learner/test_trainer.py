@@ -69,6 +69,16 @@ def test_a_separate_critic_learns_at_its_own_rate():
     assert moved == pytest.approx([1e-3, 5e-3], rel=0.02)
 
 
+@pytest.mark.parametrize("optimiser", ["muon", "adam"])
+def test_the_heads_learn_at_their_share_of_the_rate(optimiser):
+    trainer = trainer_with(learner={"optimiser": optimiser, "head_rate": 0.2, "batch_size": 96})
+    parts = trainer.algorithm.online.main.heads, trainer.algorithm.online.main.norm
+    before = [flat(part) for part in parts]
+    trained(trainer)
+    moved = [(flat(part) - old).abs().max().item() for part, old in zip(parts, before, strict=True)]
+    assert moved == pytest.approx([2e-4, 1e-3], rel=0.05)
+
+
 def test_a_chunk_of_no_importance_teaches_nothing():
     other = [*CHUNKS[:2], make_chunk(seed=9)]
 

@@ -144,7 +144,10 @@ def test_the_exported_onnx_picks_the_checkpoints_actions(learned, tmp_path, toy,
 
 
 def test_an_exported_memory_plays_as_the_agent_does(tmp_path):
-    settings = {"network.memory": True, "network.inertia": 0.05, "explore.evaluation": 0}
+    settings = {
+        "network": {"memory": True, "temperature": 0.05, "inertia": True},
+        "explore.evaluation": 0,
+    }
     run = train(tmp_path / "run", "Cue", settings, steps=600)
     session = onnxruntime.InferenceSession(mikiri.export(run) / "agent.onnx")
     agent, env = mikiri.load(run), gymnasium.make("tests.toys:Cue-v0")

@@ -132,9 +132,10 @@ class NetworkConfig(Table):
     )
     memory: bool = Field(False, description="A GRU carries a state from each step to the next.")
     predicts: bool = Field(False, description="It also learns to predict its own next features.")
-    inertia: float = Field(
-        0, ge=0, description="DQN repeats a choice that is within a few times this of the best."
+    temperature: float = Field(
+        0, ge=0, description="In training, DQN also tries choices within about this of the best."
     )
+    inertia: bool = Field(False, description="At that temperature, DQN leans to its last choice.")
 
     @property
     def state_size(self) -> int:
@@ -153,6 +154,8 @@ class NetworkConfig(Table):
             raise ValueError(f"the {self.encoder} encoder takes {count} channels.")
         if self.separate_critic and not self.dueling:
             raise ValueError("separate_critic needs dueling, which gives the value.")
+        if self.inertia and not self.temperature:
+            raise ValueError("inertia needs a temperature above 0.")
         return self
 
 
@@ -180,8 +183,11 @@ class LearnerConfig(Table):
     weight_decay: float = Field(
         0, ge=0, le=10, description="Muon's weights shrink by this times the rate in each update."
     )
+    head_rate: float = Field(
+        1, gt=0, description="The last layers learn at this share of the rate."
+    )
     critic_rate: float = Field(
-        1, gt=0, description="A separate critic learns at this many times that rate."
+        1, gt=0, description="A separate critic learns at this many times the rate."
     )
     average_updates: float = Field(
         10, ge=1, description="Targets and play use weights averaged over about this many updates."

@@ -13,9 +13,9 @@ KEPT = 0.9
 
 
 def leads(
-    previous: Int[Tensor, "*B groups"], exists: Bool[Tensor, "groups most"], inertia: float
+    previous: Int[Tensor, "*B groups"], exists: Bool[Tensor, "groups most"], temperature: float
 ) -> Float[Tensor, "*B groups most"]:
     """What the prior adds to each choice's value."""
     odds = KEPT / (1 - KEPT) * (exists.sum(1, keepdim=True) - 1).clamp(min=1)
     is_previous = previous[..., None] == torch.arange(exists.shape[1], device=exists.device)
-    return inertia * odds.log() * is_previous
+    return temperature * odds.log() * is_previous

@@ -43,7 +43,7 @@ class Tower(nn.Module):
         self.heads = nn.ModuleDict()
         for name, head in heads.items():
             layer = nn.Linear(hidden, choices if head.size == "choices" else head.size)
-            nn.init.normal_(layer.weight, std=0.01)
+            nn.init.normal_(layer.weight, std=0.002)
             nn.init.zeros_(layer.bias)
             self.heads[name] = layer
 
@@ -75,7 +75,7 @@ class Network(nn.Module):
         plain = config.model_copy(update={"predicts": False})
         self.critic = Tower(self.spec, plain, apart, bf16) if apart else None
         self.choices = Choices(self.spec)
-        self.inertia = config.inertia
+        self.temperature, self.inertia = config.temperature, config.inertia
         self._tower_state = config.state_size
         self.state_size = self._tower_state * (2 if apart else 1)
         self.to(memory_format=torch.channels_last)
@@ -97,7 +97,7 @@ class Network(nn.Module):
                 grouped = self.choices.grouped(outputs[name])
                 outputs[name] = self.choices.centred(grouped) if head.centred else grouped
         if self.inertia:
-            outputs["lead"] = leads(previous_actions, self.choices.exists, self.inertia)
+            outputs["lead"] = leads(previous_actions, self.choices.exists, self.temperature)
         return outputs, states
 
     @torch.no_grad()

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 # A person's action should lead the others by a few times this.
 IMITATION_GAP = 0.05
+# Noise cannot close a gap this wide, so widening it further would only use up the network.
+WIDEST_GAP = 1
 
 
 class DqnSettings(Table):
@@ -68,13 +70,14 @@ class Dqn(Algorithm[DqnSettings]):
         picks = (
             masked(batch.unroll(self.online)[0]["q"], batch.masks) if self.settings.double_q else q
         )
-        if inertia := self.online.inertia:
+        if temperature := self.online.temperature:
             # Expected Sarsa: a state is worth what the agent would really do there.
-            chances = ((picks + outputs["lead"]) / inertia).softmax(-1)
-            v = _with_value(outputs, (chances * outputs["q"]).sum(-1))
+            chances = ((picks + outputs.get("lead", 0)) / temperature).softmax(-1)
+            usual = (chances * outputs["q"]).sum(-1)
+            v = _with_value(outputs, usual)
         else:
-            v = _action_values(outputs, picks.argmax(-1))
-        gap = (q[:, :-1].amax(-1) - taken(q[:, :-1], steps.a_tm1)).sum(-1)
+            usual, v = q.amax(-1), _action_values(outputs, picks.argmax(-1))
+        gap = (usual[:, :-1] - taken(q[:, :-1], steps.a_tm1)).sum(-1).clamp(max=WIDEST_GAP)
         returns = lambda_returns(
             steps.r_t,
             steps.discount_t,
