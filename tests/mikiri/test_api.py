@@ -145,7 +145,9 @@ def test_the_exported_onnx_picks_the_checkpoints_actions(learned, tmp_path, toy,
 
 def test_an_exported_memory_plays_as_the_agent_does(tmp_path):
     settings = {
-        "network": {"memory": True, "temperature": 0.05, "inertia": True},
+        "network.memory": True,
+        "network.temperature": 0.05,
+        "network.inertia": True,
         "explore.evaluation": 0,
     }
     run = train(tmp_path / "run", "Cue", settings, steps=600)
