@@ -11,7 +11,10 @@ frozen_at = []
 
 
 def watch(status):
-    if status.updates and not frozen_at:
+    if not frozen_at:
+        # An actor that froze before it had reported would get the minutes that a start may take.
+        if not (status.updates and status.actors):
+            return
         frozen_at.append(status.updates)
         for child in psutil.Process().children(recursive=True):
             if "ray::Worker" in child.name():
