@@ -14,6 +14,8 @@ from mikiri_core.tensors import pack, prefixed
 from mikiri_learner.algorithms import algorithm_of, new_manifest
 
 _MEANING_OF_A_VALUE = {"clip_rewards", "reward_scale"}
+# The weights suit any value of these, so they follow the new run's recipe.
+_WAY_TO_CHOOSE = {"temperature", "inertia"}
 
 
 def settings_of(
@@ -25,7 +27,7 @@ def settings_of(
         if (config := donor.config()).env.id == game:
             shared["env"] |= {"observation", "levels"}
             shared["learner"] |= _MEANING_OF_A_VALUE
-        return config.model_dump(include=shared)
+        return config.model_dump(include=shared, exclude={"network": _WAY_TO_CHOOSE})
     if not demos:
         return None
     spec = demos[0].spec
@@ -75,5 +77,5 @@ def first_checkpoint(donor: SavedAgent, config: Config, spec: EnvSpec) -> tuple[
 
 def _sizes(manifest: Manifest) -> dict[str, Any]:
     frame = [image.shape for image in manifest.spec.images[:1]]
-    network = manifest.network.model_dump(exclude={"temperature", "inertia"})
+    network = manifest.network.model_dump(exclude=_WAY_TO_CHOOSE)
     return {"network": network, "stack": manifest.spec.stack, "frame": frame}

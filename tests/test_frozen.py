@@ -189,7 +189,10 @@ def test_commands_that_only_read_leave_an_old_folder_as_it_is(copy, tmp_path, na
         assert len(mikiri.evaluate(run, 2, best=True)["scores"]) == 2
         assert (mikiri.export(run, tmp_path / "export") / "agent.onnx").exists()
         options = {"run": tmp_path / "next", "steps": 1, "settings": {"env.count": 1}}
-        mikiri.train("pong", start_from=run, serial=True, **options)
+        begun = RunFolder(mikiri.train("pong", start_from=run, serial=True, **options).path)
+        # Without the recipe's temperature, its wide action gap would stop DQN from exploring.
+        assert begun.config().network.temperature == 0.02
+        assert begun.config().network.encoder == RunFolder(run).config().network.encoder
     assert command.contents(run) == files
 
 
