@@ -52,12 +52,14 @@ def settings_of(mode, recipe, overrides):
     return values
 
 
-def without_pixels(values):
-    """The state is whole, so a small network with no memory will do."""
-    network = {key: values["network"][key] for key in ("temperature", "inertia")}
-    network |= {"hidden": 128, "standardise": False, "memory": False}
+def without_pixels(values, state):
+    kept = "temperature", "inertia", "memory", "predicts", "hidden"
+    network = {key: values["network"][key] for key in kept} | {"standardise": False}
+    env = {"id": true_state.IDS[state], "count": 1, "stack": values["env"]["stack"]}
+    if state == "whole":  # A small network with no memory will do.
+        network |= {"hidden": 128, "memory": False, "predicts": False}
+        env["stack"] = 1
     learner = {key: value for key, value in values["learner"].items() if key != "shift"}
-    env = {"id": true_state.ID, "count": 1, "stack": 1}
     return values | {"env": env, "network": network, "learner": learner}
 
 
@@ -104,7 +106,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=36_000)
     parser.add_argument("--set", action="append", default=[], help="as for `mikiri train`")
     parser.add_argument("--demos", type=Path, help="from benchmarks.record_arena; not for a duel")
-    parser.add_argument("--true-state", action="store_true", help="the duel, without pixels")
+    parser.add_argument("--true-state", choices=true_state.IDS, help="the duel, without pixels")
     args = parser.parse_args()
 
     args.folder.mkdir(parents=True, exist_ok=True)
@@ -116,7 +118,7 @@ def main() -> None:
             spec = spec_of(env)
             demos[0].write_bytes(recording(spec, map(ChunkCodec(spec).encode, chunks)))
         if args.true_state:
-            settings = without_pixels(settings)
+            settings = without_pixels(settings, args.true_state)
         run = mikiri.train(
             settings["env"]["id"],
             run=args.folder / f"{mode}-{recipe}-seed{seed}",

@@ -12,7 +12,10 @@ from mikiri_actors.arena.duel import rules
 from mikiri_actors.arena.duel.fight import Doing, Duel
 from tests.actors.arena.duellists import ACTIONS, MOVES, PERIOD, TAP
 
-ID = "gym:benchmarks.true_state:TrueDuel-v0"
+IDS = {
+    "whole": "gym:benchmarks.true_state:TrueDuel-v0",
+    "visible": "gym:benchmarks.true_state:VisibleDuel-v0",
+}
 ATTACKS = sorted({each.name for phase in rules.PHASES for combo in phase.deck for each in combo})
 
 
@@ -57,4 +60,27 @@ class TrueDuel(gymnasium.Env):
         )
 
 
+class VisibleDuel(TrueDuel):
+    """Only what one picture and the last keys show. Timing must come from the past."""
+
+    observation_space = gymnasium.spaces.Box(-9, 9, (32,))
+
+    def _look(self):
+        duel, pose = self._duel, self._duel.pose
+        blade = np.exp(1j * np.radians(pose.blade))
+        tip = 2 * pose.length * blade
+        return np.float32(
+            [
+                *(duel.player.doing is doing for doing in Doing),
+                *(tip.real, tip.imag, pose.length, 2 * pose.crouch),
+                *(bool(duel.foe.flash), bool(duel.player.flash), duel.phase),
+                *np.eye(len(MOVES))[self._chosen[:2]].flat,
+                *duel.bars.values(),
+                duel.gap - rules.STRIKING_GAP,
+                *((blade**2).real, (blade**2).imag),
+            ]
+        )
+
+
 gymnasium.register("TrueDuel-v0", TrueDuel)
+gymnasium.register("VisibleDuel-v0", VisibleDuel)
